@@ -21,6 +21,7 @@ import { ReportsModule } from './insight/reports/reports.module';
 import { BuildStepModule } from './intake/fleet-steps/build/build-step.module';
 import { LockStepModule } from './intake/fleet-steps/lock/lock-step.module';
 import { CopyArtifactsModule } from './intake/fleet-steps/copy-artifacts/copy-artifacts.module';
+import { MilestoneModule } from './intake/fleet-steps/milestone/milestone.module';
 import { FleetStepsModule } from './intake/fleet-steps/fleet-steps.module';
 import { IdleAttempts } from './intake/fleet-steps/idle-attempts';
 import { IntakeModule } from './intake/intake.module';
@@ -69,6 +70,7 @@ export class AppModule {
       BuildStepModule,
       LockStepModule,
       CopyArtifactsModule,
+      MilestoneModule,
       RestoreModule,
       MaintenanceModule,
       MaintenanceStatusModule,

@@ -35,6 +35,7 @@ import { LocksCommand } from './commands/queue/locks.command';
 import { QueueCommand } from './commands/queue/queue.command';
 import { ResourcesCommand } from './commands/queue/resources.command';
 import { SchedulingCommand } from './commands/queue/scheduling.command';
+import { ThrottlesCommand } from './commands/queue/throttles.command';
 import { WhyCommand } from './commands/queue/why.command';
 import { TenantsCommand } from './commands/tenants/tenants.command';
 import { TokensCommand } from './commands/tenants/tokens.command';
@@ -64,6 +65,7 @@ const COMMANDS = [
   StandbyCommand,
   TimeZoneCommand,
   SchedulingCommand,
+  ThrottlesCommand,
   JobsCommand,
   ControllersCommand,
   PoolsCommand,

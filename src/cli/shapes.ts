@@ -3,6 +3,7 @@ import type { Capabilities, Requirements } from '../fleet/capabilities/capabilit
 import type { ControllerBody } from '../fleet/controllers/controllers.dto';
 import type { FleetSettings } from '../fleet/controllers/fleet-settings';
 import type { TenantBody } from '../gateway/tenants/tenants.dto';
+import type { ThrottleBody } from '../intake/flow-control/throttles.dto';
 import type { ResourceBody } from '../intake/locks/locks.dto';
 import type { JobBody } from '../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
@@ -113,6 +114,7 @@ const resource: FieldsOf<ResourceBody> = {
   properties: { table: 'prose' },
   reservedBy: 'prose',
 };
+const throttle: FieldsOf<ThrottleBody> = { maxTotal: 'integer', maxPerNode: 'integer', perLabel: { table: 'integer' } };
 const webhook: FieldsOf<WebhookBody> = {
   url: 'text',
   events: { list: 'keyword' },
@@ -121,14 +123,14 @@ const webhook: FieldsOf<WebhookBody> = {
 };
 
 /** What can be saved, in the order of applying. Controllers go first, as only saving tests their credentials. */
-export const SHAPES = { controller, fleet, scheduling, tenant, pool, resource, job, webhook };
+export const SHAPES = { controller, fleet, scheduling, tenant, pool, resource, throttle, job, webhook };
 export type Kind = keyof typeof SHAPES;
 export const KINDS = Object.keys(SHAPES) as Kind[];
 
 /** Whether the kind is a singleton, whose name is empty. */
 export const isSingle = (kind: Kind): boolean => kind === 'fleet' || kind === 'scheduling';
 
-export const belongsToTenant = (kind: Kind): boolean => kind === 'job' || kind === 'resource' || kind === 'webhook';
+export const belongsToTenant = (kind: Kind): boolean => ['job', 'resource', 'throttle', 'webhook'].includes(kind);
 
 export const sectionOf = (kind: Kind): string => (isSingle(kind) ? kind : `${kind}s`);
 export const pathOf = (kind: Kind, name: string): string => (isSingle(kind) ? `/${kind}` : route`/${kind}s/${name}`);

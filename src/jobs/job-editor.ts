@@ -122,6 +122,7 @@ export class JobEditor {
                 ...base.learned,
                 choices: {},
                 serial: base.learned.serial && facts.mayRewrite,
+                order: facts.mayRewrite && !facts.order?.script ? base.learned.order : undefined,
                 rewrites: facts.mayRewrite,
               }
             : null;

@@ -5,7 +5,8 @@ import { HIDDEN } from '../platform/text/hidden';
 import type { Job } from './job.entity';
 import type { JobSummary, VersionSummary } from './jobs.dto';
 import { fileParameterNames } from './parameters';
-import { isSerial, type JobVersion } from './versions/job-version.entity';
+import type { JobVersion } from './versions/job-version.entity';
+import { isSerial } from './versions/order-of-version';
 
 /**
  * The version's parameters, with secrets in their defaults hidden. A choice is shown whole, as a caller must send its

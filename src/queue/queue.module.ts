@@ -11,6 +11,7 @@ import { QueueSweeper } from './queue-sweeper';
 import { SchedulingConfigQueries } from './scheduling-config.queries';
 import { SchedulingConfigRepository } from './scheduling-config.repository';
 import { SchedulingConfigService } from './scheduling-config.service';
+import { ThrottleCategoriesRepository } from './throttles/throttle-categories.repository';
 import { TieredQueueFactory } from './tiered-queue-factory';
 
 /** The waiting builds, by lane, and the settings and pauses that dispatch goes by. */
@@ -28,6 +29,7 @@ import { TieredQueueFactory } from './tiered-queue-factory';
     LaneReader,
     QueueSweeper,
     SchedulingConfigService,
+    ThrottleCategoriesRepository,
   ],
   exports: [
     BacklogQueries,
@@ -37,6 +39,7 @@ import { TieredQueueFactory } from './tiered-queue-factory';
     LaneHeadCache,
     LaneReader,
     SchedulingConfigService,
+    ThrottleCategoriesRepository,
   ],
 })
 export class QueueModule {}

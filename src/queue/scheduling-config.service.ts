@@ -15,6 +15,7 @@ import {
 import { SchedulingConfigQueries } from './scheduling-config.queries';
 import { SchedulingConfigRepository } from './scheduling-config.repository';
 import type { Scheduling } from './scheduling.entity';
+import { ThrottleCategoriesRepository } from './throttles/throttle-categories.repository';
 
 /** The longest that a change made on another instance goes unseen while Redis is unavailable. */
 const CACHE_MS = 1000;
@@ -31,6 +32,7 @@ export class SchedulingConfigService {
     private readonly database: Database,
     private readonly repository: SchedulingConfigRepository,
     private readonly queries: SchedulingConfigQueries,
+    private readonly categories: ThrottleCategoriesRepository,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {
@@ -44,8 +46,12 @@ export class SchedulingConfigService {
   /** Bypasses the cache. The revision is read first, so it is never newer than the rest. */
   async read(): Promise<SchedulingConfig> {
     const row = await this.repository.find(this.database);
-    const [quotas, pauses] = await Promise.all([this.queries.quotasByTenant(), this.queries.pauses()]);
-    return new SchedulingConfig(row?.revision ?? 0, settingsIn(row), quotas, pauses);
+    const [quotas, pauses, categories] = await Promise.all([
+      this.queries.quotasByTenant(),
+      this.queries.pauses(),
+      this.categories.all(this.database),
+    ]);
+    return new SchedulingConfig(row?.revision ?? 0, settingsIn(row), quotas, pauses, categories);
   }
 
   /** Whether the configuration is still the current one. If so, any change to it waits for the transaction. */
@@ -75,7 +81,8 @@ export class SchedulingConfigService {
     return this.change((tx) => this.repository.deletePause(tx, subject));
   }
 
-  private async change(work: (tx: Transaction) => Promise<unknown>): Promise<void> {
+  /** Once this returns, no build is placed by the configuration as it was before the work. */
+  async change(work: (tx: Transaction) => Promise<unknown>): Promise<void> {
     await this.database.transaction(async (tx) => {
       await this.repository.raiseRevision(tx);
       await work(tx);

@@ -2,9 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { etagOf } from '../gateway/http/precondition';
 import { NO_QUOTA, type Quota } from '../gateway/tenants/quota';
+import type { Throttle } from '../jenkins/job-xml/facts/order-rules';
 import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { JobVersion } from '../jobs/versions/job-version.entity';
 import type { Pause, PauseWithJob } from './pause.entity';
+import type { ThrottleCategory } from './throttles/throttle-category.entity';
 
 export const schedulingSettingsInput = z.strictObject({
   affinity: policyInput.affinity.default('prefer'),
@@ -27,17 +29,20 @@ export type SchedulingSettings = z.infer<typeof schedulingSettingsShown>;
 export const schedulingSettingsEtag = (settings: SchedulingSettings): string =>
   etagOf(schedulingSettingsShown.keyof().options.map((field) => settings[field]));
 
-/** The fleet's scheduling settings, the tenants' quotas and the pauses, as they stood at one moment. */
+/** The fleet's scheduling settings, the tenants' quotas and throttle categories, and the pauses, as they stood at one moment. */
 export class SchedulingConfig {
   private readonly policies = new WeakMap<JobVersion, SchedulingPolicy>();
   private readonly pausesBySubject: Map<string | number | null, PauseWithJob>;
+  private readonly categories: Map<string, ThrottleCategory>;
 
   constructor(
     readonly revision: number,
     readonly settings: SchedulingSettings,
     private readonly quotas: ReadonlyMap<string, Quota>,
     readonly pauses: PauseWithJob[],
+    categories: ThrottleCategory[] = [],
   ) {
+    this.categories = new Map(categories.map((it) => [`${it.tenant} ${it.name}`, it]));
     this.pausesBySubject = new Map(pauses.map((pause) => [pause.jobId ?? pause.tenant, pause]));
   }
 
@@ -48,6 +53,15 @@ export class SchedulingConfig {
 
   quotaOf(tenant: string): Quota {
     return this.quotas.get(tenant) ?? NO_QUOTA;
+  }
+
+  throttleCategory(tenant: string, name: string): ThrottleCategory | undefined {
+    return this.categories.get(`${tenant} ${name}`);
+  }
+
+  /** The categories that limit the throttled job, and whose limits its tenant has not stated. */
+  unstatedCategories(tenant: string, throttle: Throttle | undefined): string[] {
+    return throttle && !throttle.own ? throttle.categories.filter((name) => !this.throttleCategory(tenant, name)) : [];
   }
 
   /** The widest pause that holds the job back. */

@@ -54,6 +54,14 @@ describe('a flag changes one setting and keeps the rest', () => {
     expect(await cli.with({ JSCHED_TOKEN: token }).text('whoami')).toMatch(/Groups +qa, ops, hr\n/);
   });
 
+  it('of a throttle category, which a file may declare', async () => {
+    const { cli } = await setup();
+    await cli.write({ 'a.yaml': 'throttles:\n  - { name: db, maxTotal: 4, perLabel: { gpu: 1 } }' });
+    await cli.text('apply -f a.yaml');
+    await cli.text('throttles save db --max-per-node 2 --per-label large=3');
+    expect(await cli.text('throttles list')).toMatch(/\ndb +4 +2 +large=3\n/);
+  });
+
   it('of a controller', async () => {
     const { api, cli } = await setup();
     await api.addController('one', { capabilities: { labels: ['docker'] } });

@@ -4,6 +4,7 @@ import './twins/files';
 import './twins/freestyle';
 import './twins/history';
 import './twins/locks';
+import './twins/order';
 import { startTwins, twinsWithoutHook } from './twins/twin';
 
 startTwins();

@@ -7,7 +7,7 @@ const OF_OPERATOR = `me tenants tenants/shop tokens audit?limit=200 alerts sched
   webhooks/事件 deliveries deliveries/1 push-secret imports imports/old jobs jobs/app jobs/app/versions jobs/app/versions/1
   jobs/app/diff?from=1&to=2 jobs/timed/triggers jobs/${PACKER} jobs/${PACKER}/triggers jobs/${PACKER}/workspaces
   builds?job=${PACKER} builds?status=failed builds?requestedBy=张三 builds?metadata=ticket=工单-1 builds?controller=restarted
-  dashboard/jobs dashboard/builds standby time-zone uploads/limit locks resources jobs/old/triggers`;
+  dashboard/jobs dashboard/builds standby time-zone uploads/limit locks resources throttles jobs/old/triggers`;
 const OF_SHOP = 'me tokens audit jobs builds queue/pauses controllers jobs/shop%2Fdown/triggers';
 const REPORTS = 'builds times slowest slowing failing utilisation requirements reliability';
 const OF_JENKINS = `api/json me/api/json whoAmI/api/json queue/api/json computer/api/json computer/steady/api/json

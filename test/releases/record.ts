@@ -237,6 +237,14 @@ it('records the data', async () => {
   await shop.submit('shop/paused', on('steady'));
   await hasRows('downstream_due WHERE tryAt IS NOT NULL');
 
+  // A throttle category, and a superseded build that is still cleaning up.
+  await put('/throttles/数据库', { maxTotal: 2, perLabel: { large: 1 } });
+  await api.saveJob('ordered', pipeline('milestone 1; try { sleep params.T } finally { sleep params.T }', DECLARED));
+  await api.submit('ordered', on('steady', 3600));
+  await hasRows('milestones');
+  await api.run('ordered', on('steady'));
+  await hasRows('supersessions WHERE toldAttempt > 0');
+
   // From here on the receiver is away, and the controllers' triggers are noted, so that the test can send them again.
   await until(async () => (await api.read('/deliveries?status=pending')).items.length === 0);
   receiver.answer = (response, { path }) => response.writeHead(path === '/alerts' ? 200 : 503).end();

@@ -72,6 +72,7 @@ function laneOf(spec, index: number) {
       facts: {
         plugins,
         concurrent,
+        order: spec.order,
         uses: { credentials: [], installations: [], ...spec.found },
         parameters: spec.parameters ?? [],
       },
@@ -93,7 +94,14 @@ function laneOf(spec, index: number) {
  * duration, and the controllers on which the job is `warm`. Times are in seconds. Every tenant except "apart" shares
  * controllers.
  */
-export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: ScenarioSpec) {
+export function scenario({
+  fleet = [{}],
+  lanes: specs = [{}],
+  settings = {},
+  quotas = {},
+  pauses = [],
+  categories = [],
+}: ScenarioSpec) {
   const controllers = fleet.map(controllerOf);
   const usages = (field) => fleet.flatMap((it, index) => (it[field] ?? []).map((usage) => usageOf(usage, index + 1)));
   const config = new SchedulingConfig(
@@ -106,6 +114,7 @@ export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quo
       ]),
     ),
     pauses.map(({ tenant = null, job, reason }) => ({ tenant, jobId: job ? idOf(job) : null, reason })),
+    categories.map((it) => ({ tenant: 'default', maxTotal: 0, maxPerNode: 0, perLabel: {}, ...it })),
   );
   const snapshot = new FleetSnapshot(NOW, config, controllers, usages('runs'), usages('ran'));
   const lanes = specs.map(laneOf);
@@ -130,6 +139,7 @@ export interface ScenarioSpec {
   fleet?: object[];
   lanes?: object[];
   settings?: object;
+  categories?: { name: string }[];
   quotas?: Record<string, object>;
   pauses?: { tenant?: string; job?: string; reason?: string }[];
 }

@@ -4,7 +4,7 @@ import { ApiClient } from '../client/api-client';
 import { repeated } from '../flags/flags';
 import { Output } from '../terminal/output';
 
-const NOTES = `A file lists any of tenants, controllers, pools, resources, jobs and webhooks, and may hold the settings of scheduling and of the fleet:
+const NOTES = `A file lists any of tenants, controllers, pools, resources, throttles, jobs and webhooks, and may hold the settings of scheduling and of the fleet:
 
   scheduling: { warmUp: 2, longAfter: 20m }
   fleet: { requireApproval: true, cleanBelow: 15% }
@@ -23,7 +23,7 @@ Everything is checked before anything is changed. What the files leave out is ne
 
 @Command({
   name: 'apply',
-  description: 'Save the tenants, controllers, pools, resources, jobs, webhooks and settings of YAML files',
+  description: 'Save the tenants, controllers, pools, resources, throttles, jobs, webhooks and settings of YAML files',
 })
 export class ApplyCommand extends SingleCommand<{ file: string[]; dryRun?: boolean }> {
   protected readonly usage = {

@@ -1,6 +1,6 @@
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Faults } from '../faults';
-import { isSingle } from '../shapes';
+import { belongsToTenant, isSingle } from '../shapes';
 import type { Declaration } from './declarations';
 
 const nameKey = (name: string) => jobNameKey(name.normalize('NFC'));
@@ -20,13 +20,14 @@ export function findClashes(declarations: Declaration[], ownTenant: string, faul
 
   for (const declaration of declarations) {
     const { kind, name, tenant = ownTenant } = declaration;
-    // A webhook's or resource's name is unique within its tenant. All other names are fleet-wide.
-    const scope = kind === 'webhook' || kind === 'resource' ? tenant : '';
-    const key = `${kind} ${scope} ${kind === 'resource' ? name.normalize('NFC') : nameKey(name)}`;
+    // Of what belongs to a tenant, only a job has a fleet-wide name.
+    const scope = belongsToTenant(kind) && kind !== 'job' ? tenant : '';
+    const isExact = kind === 'resource' || kind === 'throttle';
+    const key = `${kind} ${scope} ${isExact ? name.normalize('NFC') : nameKey(name)}`;
     const sameName = names.get(key);
     const message = isSingle(kind)
       ? 'may be given only once, and there is'
-      : `name is taken${kind === 'resource' ? '' : ', whatever its letter case,'} by`;
+      : `name is taken${isExact ? '' : ', whatever its letter case,'} by`;
     if (sameName) clash(declaration, 'name', message, sameName);
     else names.set(key, declaration);
 

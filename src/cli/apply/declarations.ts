@@ -41,6 +41,7 @@ const EXTRAS: Record<Kind, Record<string, Shape>> = {
   pool: { name: 'text', templateFile: 'text' },
   resource: { name: 'text', tenant: 'keyword' },
   job: { name: 'text', tenant: 'keyword', configFile: 'text' },
+  throttle: { name: 'text', tenant: 'keyword' },
   webhook: { name: 'text', tenant: 'keyword' },
 };
 /** Fields that name a file, each with the field that gets its text. */

@@ -16,10 +16,12 @@ import { isProvisional } from '../../jenkins/syntax/marker';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { abortsPrevious } from '../../jobs/versions/order-of-version';
 import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
 import type { Term } from '../../platform/leadership/term';
 import { durationText } from '../../platform/text/words';
+import { PreviousBuildAborter } from '../superseding/previous-build-aborter';
 import { AttemptFinisher } from './attempt-finisher';
 import { AttemptLogArchiver } from './attempt-log-archiver';
 import { BestEffort } from './best-effort';
@@ -73,6 +75,7 @@ export class AttemptReconciler {
     private readonly logs: AttemptLogArchiver,
     private readonly commits: CommitTracker,
     private readonly runParameters: RunParameterRecorder,
+    private readonly previousBuilds: PreviousBuildAborter,
     private readonly backoffs: BackoffsService,
     private readonly polls: PollSchedule,
     private readonly steps: StepFollower,
@@ -102,7 +105,8 @@ export class AttemptReconciler {
   private async onMissing(step: AttemptStep, restarted: boolean): Promise<boolean> {
     const { term, poll, attempt, state } = step;
     const triggerUnanswered = attempt.queueId === null && attempt.executionNumber === null;
-    const { policy } = await this.versions.get(attempt.versionId);
+    const version = await this.versions.get(attempt.versionId);
+    const { policy } = version;
     const graceMs = attempt.onLoss === 'never' ? policy.lossTimeout * 1000 : this.settings.env.JSCHED_TRIGGER_GRACE_MS;
     const overdue = this.unblockedMs(step) >= graceMs;
     // Whether not finding the execution would prove that there is none.
@@ -119,6 +123,7 @@ export class AttemptReconciler {
     if (found && found !== 'leaving' && found !== 'dropped') {
       if (found.result) {
         step.accountedFor();
+        if (abortsPrevious(version)) await this.abortPrevious(step, found.number);
         return this.finisher.finish(step, { ...found, result: found.result }, this.lateStart(step, found.durationMs));
       }
       await this.onRunning(step, found);
@@ -229,6 +234,7 @@ export class AttemptReconciler {
     else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000)
       await requestStop(`it ran longer than the job's runTimeout of ${policy.runTimeout} s`);
     this.readHiddenLabel(step, ref);
+    if (abortsPrevious(version)) await this.abortPrevious(step, number);
     this.logs.follow(term, poll.client, state, ref, ageMs);
     if (ageMs >= state.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
       state.inspectAtMs = ageMs * 2;
@@ -249,6 +255,10 @@ export class AttemptReconciler {
       state.askLabelAt = 0;
     };
     void this.bestEffort.run("reading a step's label", read, { buildId: attempt.buildId });
+  }
+
+  private async abortPrevious({ term, poll, attempt, state }: AttemptStep, number: number): Promise<void> {
+    state.abortedPrevious ||= await this.previousBuilds.forExecution(term, poll.client, attempt, number);
   }
 
   /** What is to be stored of why a running execution waits. A step that waits too long for a label becomes its failure. */

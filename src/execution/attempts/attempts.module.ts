@@ -14,6 +14,7 @@ import { HistoryRecorder } from '../history/history-recorder';
 import { HistoryRefresher } from '../history/history-refresher';
 import { HistoryQueries } from '../history/history.queries';
 import { StubMaker } from '../history/stub-maker';
+import { SupersedingModule } from '../superseding/superseding.module';
 import { WorkspacesModule } from '../workspaces/workspaces.module';
 import { AttemptFinisher } from './attempt-finisher';
 import { AttemptLogArchiver } from './attempt-log-archiver';
@@ -47,6 +48,7 @@ import { UnsentTriggers } from './unsent-triggers';
     HealthModule,
     LocksModule,
     LogsModule,
+    SupersedingModule,
     WorkspacesModule,
   ],
   providers: [

@@ -188,7 +188,7 @@ export class JobSync {
       if (declared.rewrites || sawWholeRun) {
         await this.versions.recordDeclared(version, declared);
         await this.learnTriggers(term, version, live);
-      }
+      } else await this.versions.addOrderRules(version, declared.order);
       if (live.hasTriggers && !live.disabled) await this.push(term, client, attempt, NO_NEEDS, live);
     }).catch((error: unknown) => {
       // What a failure leaves undone is done before the copy's next trigger.
@@ -259,6 +259,8 @@ export class JobSync {
       const sameVersion = live?.stamp?.versionId === versionId ? live : null;
       if (sameVersion?.declared.rewrites && version.facts.kind === 'pipeline')
         await this.versions.recordDeclared(version, sameVersion.declared);
+      else if (sameVersion && version.facts.kind === 'pipeline')
+        await this.versions.addOrderRules(version, sameVersion.declared.order);
       if (sameVersion?.hasTriggers) await this.learnTriggers(term, version, sameVersion);
       const xml = await jobXmlThreads.run(await this.versions.tenantOf(jobId), 'makeCopy', spec, sameVersion?.xml);
       if (!term.active) throw new NotLeader();

@@ -44,6 +44,9 @@ export class TrackedAttempt {
   /** For a rerun, once it has been looked up: the earlier attempt whose commit it must build. */
   rerunOf?: { first: BranchAttempt | undefined };
 
+  /** Its job has `abortPrevious`, and the older builds have been superseded. */
+  abortedPrevious?: boolean;
+
   stopper?: ExecutionStopper;
   /** The first stop came while the Pipeline had only just begun. */
   stoppedEarly?: boolean;

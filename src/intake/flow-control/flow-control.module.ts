@@ -6,11 +6,12 @@ import { SchedulerModule } from '../../scheduler/scheduler.module';
 import { BacklogLimiter } from './backlog-limiter';
 import { PausesApi } from './pauses.api';
 import { SchedulingApi } from './scheduling.api';
+import { ThrottlesApi } from './throttles.api';
 
-/** Backlog limits, pauses and the fleet's scheduling settings. */
+/** Backlog limits, pauses, throttle categories and the fleet's scheduling settings. */
 @Module({
   imports: [JobsModule, QueueModule, SchedulerModule, TenantsModule],
-  controllers: [PausesApi, SchedulingApi],
+  controllers: [PausesApi, SchedulingApi, ThrottlesApi],
   providers: [BacklogLimiter],
   exports: [BacklogLimiter],
 })

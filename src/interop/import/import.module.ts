@@ -4,6 +4,7 @@ import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { TriggersModule } from '../../intake/triggers/triggers.module';
 import { JobsModule } from '../../jobs/jobs.module';
+import { QueueModule } from '../../queue/queue.module';
 import { CopiesApi } from './copies.api';
 import { CopyReleaser } from './copy-releaser';
 import { CutoverService } from './cutover.service';
@@ -16,7 +17,7 @@ import { JobImporter } from './job-importer';
 
 /** The server's side of importing jobs and cutting them over. `jsched` drives it, with the code in command-line/. */
 @Module({
-  imports: [BuildRecordsModule, BuildsModule, FleetModule, JobsModule, TriggersModule],
+  imports: [BuildRecordsModule, BuildsModule, FleetModule, JobsModule, QueueModule, TriggersModule],
   controllers: [ImportsApi, CopiesApi],
   providers: [
     CopyReleaser,

@@ -12,6 +12,8 @@ export interface InspectedJob {
   /** The password parameters that lost their default. */
   emptied: string[];
   inherits: ImportBody['inherits'];
+  /** The throttle categories that limit it, and that its tenant has yet to state. */
+  unstatedCategories: string[];
   /** Where pushes are to be sent, and the tenant whose secret they need. */
   pushUrl: string;
   tenant: string;
@@ -49,9 +51,15 @@ function attention(job: InspectedJob): Rule[] {
     ],
     [
       'throttled',
-      assumes.throttled || assumes.blocks,
-      'It is throttled, or waits while other jobs build, which holds on one controller only.',
-      'Use a concurrency group: "jsched jobs save JOB --group NAME".',
+      assumes.throttled,
+      'It calls the step "throttle", which fails on the fleet.',
+      'Use "lock" for a part of a build, or "throttleJobProperty" for all of it.',
+    ],
+    [
+      'throttle_categories',
+      job.unstatedCategories.length,
+      `Its builds wait until the limits of the throttle category ${names(job.unstatedCategories)} are stated.`,
+      'Take them from Manage Jenkins > System at the source, and run "jsched throttles save NAME --max-total N --max-per-node N".',
     ],
     [
       'fixed_paths',

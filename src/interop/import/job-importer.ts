@@ -17,8 +17,10 @@ import { JobBody, type JobPolicy } from '../../jobs/jobs.dto';
 import { JobsRepository } from '../../jobs/jobs.repository';
 import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { orderRuleOf } from '../../jobs/versions/order-of-version';
 import { Settings } from '../../platform/config/settings';
 import type { Transaction } from '../../platform/database/transaction';
+import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { chooseSide } from './choose-side';
 import { fleetFindings } from './fleet-findings';
 import type { ImportBody, ImportDto } from './import.dto';
@@ -53,6 +55,7 @@ export class JobImporter {
     private readonly fleet: FleetService,
     private readonly provisioner: ControllerProvisioner,
     private readonly zones: TimeZonesService,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly settings: Settings,
   ) {}
 
@@ -91,7 +94,9 @@ export class JobImporter {
       version: { policy, facts },
       original: hasOriginal ? body.source : null,
     });
+    const config = await this.schedulingConfig.current();
     const ofJob = jobFindings({
+      unstatedCategories: config.unstatedCategories(tenant, orderRuleOf({ facts, learned: null }, 'throttle')),
       assumes,
       triggers: triggersOf(facts.triggers, nameHere),
       zoneKnown: Boolean(body.timeZone ?? (existing && (await this.zones.ownZoneOf(existing.job.id)))),

@@ -18,6 +18,11 @@ export const HOOK_PARTS: readonly HookPart[] = [
   { name: 'history', about: "Gives a run the fleet's number, causes and earlier builds." },
   { name: 'leftovers', about: 'Kills the processes that a freestyle build leaves running.' },
   { name: 'queue-file', about: "Keeps a crash from running the fleet's builds again from queue.xml." },
+  {
+    name: 'supersede',
+    about: 'Ends a build that a newer one has superseded as NOT_BUILT, with the cause that Jenkins gives.',
+    cure: 'Install the plugin workflow-job.',
+  },
   { name: 'timers', about: "Refuses the timers and SCM polls that a Jenkinsfile sets on a job's copy." },
   {
     name: 'questions',

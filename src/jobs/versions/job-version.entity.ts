@@ -27,6 +27,3 @@ export class JobVersion {
 
 /** What a job asks of a controller, whether the job is saved or not. */
 export type JobRequirements = Pick<JobVersion, 'policy' | 'facts'>;
-
-/** Whether the job runs one build at a time. */
-export const isSerial = ({ facts, learned }: JobVersion): boolean => !facts.concurrent || learned?.serial === true;

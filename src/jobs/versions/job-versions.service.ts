@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../../events/event-center';
 import type { ScriptDeclarations } from '../../jenkins/job-xml/copy/live-job';
+import type { OrderRules } from '../../jenkins/job-xml/facts/order-rules';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { Secrets } from '../../platform/crypto/secrets';
 import { Database } from '../../platform/database/database';
@@ -12,6 +13,9 @@ import { JobsRepository } from '../jobs.repository';
 import type { JobVersion } from './job-version.entity';
 import { JobVersionsRepository } from './job-versions.repository';
 import { VersionCache } from './version-cache';
+
+const learnedOf = ({ facts, learned }: JobVersion): ScriptDeclarations =>
+  learned ?? { parameters: {}, choices: {}, serial: false, rewrites: facts.mayRewrite };
 
 /**
  * Reads job versions through a cache, as they are needed at every step of every build, and records what their scripts
@@ -96,13 +100,21 @@ export class JobVersionsService {
   /** Adds parameter types that were read from the version's Jenkinsfile to those known from its runs. */
   async recordParameterTypes(id: number, types: ScriptDeclarations['parameters']): Promise<void> {
     const version = await this.get(id);
-    const learned = version.learned ?? {
-      parameters: {},
-      choices: {},
-      serial: false,
-      rewrites: version.facts.mayRewrite,
-    };
+    const learned = learnedOf(version);
     await this.recordDeclared(version, { ...learned, parameters: { ...learned.parameters, ...types } });
+  }
+
+  /**
+   * Adds the rules that a run has put on its copy so far. They must hold for the next build, which may come before this run
+   * ends. That the copy lacks a rule proves nothing yet.
+   */
+  async addOrderRules(version: JobVersion, { abortPrevious, ...others }: OrderRules = {}): Promise<void> {
+    // A plain `disableConcurrentBuilds` of the job's own is on the copy before the script runs.
+    const isOfScript = abortPrevious || (abortPrevious === false && version.facts.concurrent);
+    const found = { ...others, ...(isOfScript && { abortPrevious }) };
+    if (Object.keys(found).length === 0) return;
+    const order = { ...(version.learned?.order ?? version.facts.order?.script), ...found };
+    await this.recordDeclared(version, { ...learnedOf(version), order });
   }
 
   private drop(jobId: number): void {

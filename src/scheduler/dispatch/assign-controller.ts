@@ -1,3 +1,4 @@
+import { orderRuleOf } from '../../jobs/versions/order-of-version';
 import { concurrencyGroupOf } from '../rules/gates/concurrency-group.gate';
 import { resourcesFor } from '../rules/gates/resources.gate';
 import { bestByScores, type ScoredChoice } from '../rules/placement-rules';
@@ -73,6 +74,7 @@ export function assignController(
     versionId: version.id,
     workspace: workspaceNumberOn(target, request),
     group: concurrencyGroupOf(request),
+    throttle: orderRuleOf(version, 'throttle'),
     locks,
     idleExecutors: null,
     starting: true,

@@ -21,6 +21,7 @@ import { PROMOTE_INTERVAL_MS, type TieredQueue } from '../../queue/tiered-queue'
 import { TieredQueueFactory } from '../../queue/tiered-queue-factory';
 import { CapabilityGroups } from '../groups/capability-groups';
 import { LocksService } from '../locks/locks.service';
+import { RelatedJobsReader } from '../related-jobs/related-jobs-reader';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { LaneIndex, lanesIn, needsIn } from '../snapshot/lane-index';
 import { SlotUsageReader } from '../snapshot/slot-usage-reader';
@@ -70,6 +71,7 @@ export class Dispatcher implements LaneListener {
     private readonly fleet: FleetService,
     private readonly slotUsage: SlotUsageReader,
     private readonly schedulingConfig: SchedulingConfigService,
+    private readonly relatedJobs: RelatedJobsReader,
     private readonly jobStats: JobStatsService,
     private readonly committer: PlacementCommitter,
     private readonly terminator: BuildTerminator,
@@ -192,7 +194,8 @@ export class Dispatcher implements LaneListener {
     const candidates = await this.candidatesOf(laneIndex, groups);
     this.pollSchedule.pollFaster(new Set([...new Set(candidates.values())].flat()));
     const snapshot = new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past);
-    return snapshot.withStoredLocks(locks).withBacklog(laneIndex, candidates);
+    const relations = await this.relatedJobs.read(laneIndex);
+    return snapshot.withStoredLocks(locks).withRelations(relations).withBacklog(laneIndex, candidates);
   }
 
   /**

@@ -11,6 +11,7 @@ import { RedisConnection } from '../../platform/redis/redis-connection';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import type { Lane } from '../../queue/lane';
 import { HOT_OR_SPILLED, LaneReader } from '../../queue/lane-reader';
+import { RelatedJobsReader } from '../related-jobs/related-jobs-reader';
 import { isWarm } from '../rules/workspace-affinity';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { FleetSnapshotReader } from '../snapshot/fleet-snapshot-reader';
@@ -59,6 +60,7 @@ export class Forecaster {
   constructor(
     private readonly snapshots: FleetSnapshotReader,
     private readonly laneReader: LaneReader,
+    private readonly relatedJobs: RelatedJobsReader,
     private readonly jobStats: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
@@ -91,6 +93,7 @@ export class Forecaster {
   async diagnoseJob(job: Job): Promise<WaitDiagnosis> {
     const snapshot = await this.snapshots.read();
     const lane = await this.laneReader.laneOfNextBuild(job, 0, new Date(snapshot.now));
+    snapshot.withRelations(await this.relatedJobs.read(snapshot.laneIndex, lane));
     const priority = snapshot.config.defaultPriorityOf(job.tenant, lane.version);
     return this.diagnose(
       snapshot.requestFor({ ...lane, priority, group: usualGroupOf(lane) }, await this.jobStats.get(job.id)),
@@ -109,8 +112,8 @@ export class Forecaster {
     return this.mutex.run(asker, async () => {
       // Read in this order, a build that starts in between is seen at least once.
       const lanes = await this.laneReader.read();
-      const snapshot = await this.snapshots.read();
-      return work(snapshot.withBacklog(lanes));
+      const snapshot = (await this.snapshots.read()).withBacklog(lanes);
+      return work(snapshot.withRelations(await this.relatedJobs.read(snapshot.laneIndex)));
     });
   }
 

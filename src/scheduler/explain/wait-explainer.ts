@@ -5,6 +5,7 @@ import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import { EventCenter } from '../../events/event-center';
 import { ControllerProvisioner } from '../../fleet/controllers/controller-provisioner';
 import { FleetService } from '../../fleet/controllers/fleet.service';
+import { waitsForOtherJobs } from '../../jobs/versions/order-of-version';
 import { Clock } from '../../platform/database/clock';
 import { Standby } from '../../platform/leadership/standby';
 import { messageOf } from '../../platform/logging/log';
@@ -16,6 +17,7 @@ import type { Lane } from '../../queue/lane';
 import { HOT_OR_SPILLED, LaneReader } from '../../queue/lane-reader';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { LocksService } from '../locks/locks.service';
+import { RelatedJobsReader } from '../related-jobs/related-jobs-reader';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { slotsOf } from '../snapshot/placement-request';
 import type { PastSlotUsage, RunningAttempt } from '../snapshot/slot-usage';
@@ -61,6 +63,7 @@ export class WaitExplainer {
     private readonly slotUsage: SlotUsageReader,
     private readonly laneReader: LaneReader,
     private readonly schedulingConfig: SchedulingConfigService,
+    private readonly relatedJobs: RelatedJobsReader,
     private readonly jobStats: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
@@ -87,18 +90,18 @@ export class WaitExplainer {
       if (lane.resources) snapshot.withStoredLocks(await this.locks.read([lane.tenant]));
       const stats = await this.jobStats.get(build.jobId);
       const found = explainWait(snapshot.requestFor(lane, stats), snapshot);
-      if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
-      // The build may be making way for another build, which only the whole backlog shows.
+      const isEnough = found || this.clock.msSince(build.createdAt) < SETTLED_MS;
+      if (isEnough && !waitsForOtherJobs(lane.version)) return found;
+      // The build may be making way for another build, or blocked by one, which only the whole backlog shows.
       const [lanes, past] = await this.backlog.get(null, () =>
         Promise.all([this.laneReader.read(), this.slotUsage.past()]),
       );
       const whole = new FleetSnapshot(snapshot.now, snapshot.config, await this.fleet.all(), running, past);
       whole.withStoredLocks(snapshot.storedLocks);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
-      return explainWait(
-        whole.withPotentialControllers(snapshot.potentialControllers).withBacklog(lanes).requestFor(own, stats),
-        whole,
-      );
+      whole.withPotentialControllers(snapshot.potentialControllers).withBacklog(lanes);
+      whole.withRelations(await this.relatedJobs.read(whole.laneIndex, own));
+      return explainWait(whole.requestFor(own, stats), whole);
     });
     return waiting ?? (this.redis.ready ? null : WAITING_FOR_REDIS);
   }

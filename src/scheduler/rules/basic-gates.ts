@@ -6,9 +6,11 @@ import { heldBuildGate } from './gates/held-build.gate';
 import { jobDisabledGate } from './gates/job-disabled.gate';
 import { quietPeriodGate } from './gates/quiet-period.gate';
 import { resourcesGates } from './gates/resources.gate';
+import { relatedJobGate } from './gates/related-job.gate';
 import { serialJobGate } from './gates/serial-job.gate';
 import { tenantCapGate } from './gates/tenant-cap.gate';
 import { upstreamBuildGate } from './gates/upstream-build.gate';
+import { throttleGate, unknownCategoryGate } from './gates/throttle.gate';
 import type { Gate } from './rule';
 
 /**
@@ -21,7 +23,10 @@ export const BASIC_GATES: Gate[] = [
   dispatchPausedGate,
   quietPeriodGate,
   upstreamBuildGate,
+  unknownCategoryGate,
   serialJobGate,
+  relatedJobGate,
+  throttleGate,
   groupLimitGate,
   groupOrderGate,
   ...resourcesGates,

@@ -8,7 +8,9 @@ import { BASIC_GATES } from './basic-gates';
 import { freeSlotsFilter } from './filters/free-slots.filter';
 import { jobCopyInUseFilter } from './filters/job-copy-in-use.filter';
 import { longBuildLockFilter } from './filters/long-build-lock.filter';
+import { nodeBlockerFilter } from './filters/node-blocker.filter';
 import { nodeSetUpFilter } from './filters/node-set-up.filter';
+import { nodeThrottleFilter } from './filters/node-throttle.filter';
 import { reservedSlotsFilter } from './filters/reserved-slots.filter';
 import { startRateFilter } from './filters/start-rate.filter';
 import { stickyControllerFilter } from './filters/sticky-controller.filter';
@@ -35,6 +37,8 @@ export const FILTERS: Filter[] = [
   ...LOAD_INDEPENDENT_FILTERS,
   nodeSetUpFilter,
   jobCopyInUseFilter,
+  nodeBlockerFilter,
+  nodeThrottleFilter,
   freeSlotsFilter,
   longBuildLockFilter,
   reservedSlotsFilter,

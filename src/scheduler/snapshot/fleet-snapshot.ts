@@ -7,6 +7,7 @@ import type { SchedulingConfig } from '../../queue/scheduling-config';
 import { tableAfterSteps } from '../locks/grant-locks';
 import type { LockTable } from '../locks/lock-table';
 import type { FleetLocks } from '../locks/locks.service';
+import { type JobRelations, NO_RELATIONS } from '../related-jobs/job-graph';
 import { meetsNeeds } from '../rules/is-usable';
 import { LaneIndex, needsIn, type PriorityBucket } from './lane-index';
 import { LongBuildLocks } from './long-build-locks';
@@ -38,6 +39,9 @@ export class FleetSnapshot {
   potentialControllers: PotentialController[] = [];
   /** As they were read, and only of the tenants that matter. `lockTableOf` has what was placed since. */
   storedLocks: FleetLocks = new Map();
+  relations = NO_RELATIONS;
+  /** What `relatedJobGate` has worked out, by lane key. It is dropped when the snapshot changes. */
+  relatedJobObjections?: Map<string, string | null>;
   /** Every attempt that has ended since this moment is in the history. Before it, the history has gaps. */
   historySince: number;
   private readonly targetsById: Map<number, PlacementTarget>;
@@ -86,6 +90,12 @@ export class FleetSnapshot {
     return table;
   }
 
+  withRelations(relations: JobRelations): this {
+    this.relations = relations;
+    this.dropMemos();
+    return this;
+  }
+
   requestFor(lane: Lane, stats: JobStats): PlacementRequest {
     return { ...lane, stats, policy: this.policyOf(lane) };
   }
@@ -132,7 +142,7 @@ export class FleetSnapshot {
     });
     this.contention = undefined;
     this.sortedLanes.clear();
-    this.overtaken.clear();
+    this.dropMemos();
     return this;
   }
 
@@ -152,7 +162,7 @@ export class FleetSnapshot {
   addAttempt(attempt: RunningAttempt): void {
     this.targetOf(attempt.controllerId)?.running.push(attempt);
     for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.add(attempt);
-    this.overtaken.clear();
+    this.dropMemos();
     if (attempt.locks) this.cachedLocks = undefined;
   }
 
@@ -161,10 +171,15 @@ export class FleetSnapshot {
     const target = this.targetOf(attempt.controllerId);
     if (target) target.running = target.running.filter((other) => other !== attempt);
     for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.delete(attempt);
-    this.overtaken.clear();
+    this.dropMemos();
     if (attempt.locks) this.cachedLocks = undefined;
     this.lockTableOf(attempt.tenant).release(attempt.buildId);
     this.addToHistory({ ...attempt, endedAt: this.now });
+  }
+
+  private dropMemos(): void {
+    this.overtaken.clear();
+    this.relatedJobObjections = undefined;
   }
 
   private addToHistory(usage: PastSlotUsage): void {

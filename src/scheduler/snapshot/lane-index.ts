@@ -1,3 +1,4 @@
+import { waitsForOtherJobs } from '../../jobs/versions/order-of-version';
 import { Buckets } from '../../platform/util/buckets';
 import type { Lane } from '../../queue/lane';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
@@ -45,6 +46,8 @@ export class LaneIndex {
   readonly groups = new Map<string, { firstId: number; topPriority: number }>();
   /** The lanes that need lockable resources, by tenant. All others are under `undefined`. */
   readonly withResources = new Buckets(({ tenant, resources }: Lane) => resources && tenant);
+  /** The lanes whose builds wait while those of certain other jobs run. */
+  readonly waitingForOtherJobs = new Set<Lane>();
   private readonly positions = new Map<string, { bucket: PriorityBucket; entry: LaneEntry }>();
   private readonly byTenant = new Buckets(({ tenant }: Lane) => tenant);
   private readonly byJob = new Buckets(({ job }: Lane) => job.id);
@@ -99,6 +102,7 @@ export class LaneIndex {
     this.remove(lane.key);
     if (lane.group) this.updateGroup(lane.group.key, [lane], this.groups.get(lane.group.key));
     for (const index of this.indexes) index.add(lane);
+    if (waitsForOtherJobs(lane.version)) this.waitingForOtherJobs.add(lane);
     this.addToBucket(lane);
   }
 
@@ -107,6 +111,7 @@ export class LaneIndex {
     if (!lane) return;
     this.removeFromBucket(lane);
     for (const index of this.indexes) index.delete(lane);
+    this.waitingForOtherJobs.delete(lane);
     if (lane.group) this.updateGroup(lane.group.key, this.byGroup.of(lane.group.key));
   }
 

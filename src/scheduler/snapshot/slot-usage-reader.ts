@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { meanDurationOf } from '../../builds/job-stats/job-stats.service';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { orderRuleOf } from '../../jobs/versions/order-of-version';
 import type { PastSlotUsage, RunningAttempt } from './slot-usage';
 import { SlotUsageQueries } from './slot-usage.queries';
 
@@ -20,8 +21,9 @@ export class SlotUsageReader {
     const running: RunningAttempt[] = [];
     for (const row of rows) {
       const { buildId, controllerId, tenant, priority, slots, jobId, job, versionId, workspace, groupKey } = row;
-      const { facts, policy } = await this.versions.get(versionId);
       const isAside = row.idleExecutors === 0;
+      const version = await this.versions.get(versionId);
+      const { facts, policy } = version;
       // Filters go through every attempt for every build, and are several times slower on objects made by spreading.
       running.push({
         buildId,
@@ -37,6 +39,7 @@ export class SlotUsageReader {
         workspace,
         group: groupKey ? { key: groupKey, limit: policy.concurrency?.limit ?? 1 } : null,
         locks: Boolean(row.locks) && !isAside,
+        throttle: orderRuleOf(version, 'throttle'),
         starting: row.status === 'starting',
         readsCopy: row.status === 'starting' || facts.readsLate,
         meanMs: meanDurationOf(row.recent),

@@ -1,4 +1,5 @@
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import type { Throttle } from '../../jenkins/job-xml/facts/order-rules';
 
 /** A build's use of a controller's slots. Times are in milliseconds. */
 export interface SlotUsage {
@@ -17,6 +18,8 @@ export type PastSlotUsage = SlotUsage & { endedAt: number };
 export interface RunningAttempt extends SlotUsage, Pick<Attempt, 'versionId' | 'job' | 'workspace' | 'idleExecutors'> {
   /** Its concurrency group, with the limit that its job gives the group. */
   group: { key: string; limit: number } | null;
+  /** Its job's, which names the categories that it counts in. */
+  throttle: Throttle | undefined;
   /** It is a long build that has locked its controller. */
   locks: boolean;
   starting: boolean;

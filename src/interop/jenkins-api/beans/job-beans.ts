@@ -7,7 +7,7 @@ import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
 import { visibleTo } from '../../../jenkins/syntax/api-tree';
 import { leafNameOf } from '../../../jenkins/syntax/job-name';
 import type { Job } from '../../../jobs/job.entity';
-import { isSerial } from '../../../jobs/versions/job-version.entity';
+import { isSerial } from '../../../jobs/versions/order-of-version';
 import type { AnswerLoader } from '../answer-loader';
 import { type Item, itemOfJob, itemPathOf } from '../item-tree';
 import { type Run, runNamed } from '../run.queries';

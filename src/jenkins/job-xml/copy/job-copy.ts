@@ -17,6 +17,7 @@ import {
 import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
 import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
 import { removeRequiredResources } from '../facts/required-resources';
+import { leaveOrderToScheduler } from '../facts/order-rules';
 import { replaceLabelParameters } from '../label-parameters';
 import {
   DEFINITION_TAGS,
@@ -130,6 +131,7 @@ export function makeCopy(spec: JobCopySpec, liveXml?: string): string {
   // Otherwise the build only triggers a build of each module, and succeeds whatever becomes of those.
   if (root.tagName === 'maven2-moduleset') ensure(root, 'aggregatorStyleBuild').textContent = 'true';
   prepareDiscarder(root);
+  leaveOrderToScheduler(root);
   declareParameters(root, spec.declare, defaults, pipeline ? live : undefined);
   replaceLabelParameters(root);
   removeRequiredResources(root);

@@ -1,8 +1,9 @@
 import { MARKER_PARAMETER } from '../../syntax/marker';
 import { child, children, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
 import { declaredRule, type DiscardRule, raiseDiscardDays } from '../facts/discard-rule';
-import { effectiveElements, isDisabled, NO_CONCURRENCY } from '../facts/job-facts';
+import { effectiveElements, isDisabled } from '../facts/job-facts';
 import { activeTriggers, PIPELINE_TRIGGERS, type StartTriggers } from '../facts/job-triggers';
+import { activeOrderRules, type OrderRules } from '../facts/order-rules';
 import {
   CREDENTIALS_TAG,
   defaultValues,
@@ -23,6 +24,8 @@ export interface ScriptDeclarations {
   /** The default ids of its credentials parameters, by name, if it has any. */
   credentials?: Record<string, string>;
   serial: boolean;
+  /** Absent until a run has shown them. */
+  order?: OrderRules;
   /** The script has called `properties`. */
   rewrites: boolean;
 }
@@ -91,6 +94,7 @@ export function readCopy(xml: string, actualName: string, sent?: string): LiveJo
     .filter(({ tagName }) => tagName === CREDENTIALS_TAG)
     .map((it) => [definitionName(it), textOf(it, 'defaultValue')] as const);
   const hasMarker = elements.some((element) => definitionName(element) === MARKER_PARAMETER);
+  const order = activeOrderRules(root);
   return {
     xml,
     rootTag: root.tagName,
@@ -105,7 +109,8 @@ export function readCopy(xml: string, actualName: string, sent?: string): LiveJo
       parameters: Object.fromEntries(definitions.map(({ name, type }) => [name, type])),
       choices: Object.fromEntries(definitions.flatMap(({ name, choices }) => (choices ? [[name, choices]] : []))),
       ...(credentials.length > 0 && { credentials: Object.fromEntries(credentials) }),
-      serial: Boolean(child(root, 'properties', NO_CONCURRENCY)),
+      serial: order.abortPrevious === false,
+      order,
       rewrites: !hasMarker,
     },
     defaults: defaultValues(definitions),

@@ -45,15 +45,12 @@ it.each<[string, object]>([
 
 it.each<[string, object]>([
   ['<customWorkspace>/data/ws</customWorkspace><authToken>t</authToken>', { paths: ['/data/ws'], remoteToken: true }],
-  ['<blockBuildWhenUpstreamBuilding>true</blockBuildWhenUpstreamBuilding>', { blocks: true }],
-  ['<blockBuildWhenUpstreamBuilding>false</blockBuildWhenUpstreamBuilding>', {}],
   [
     '<hudson.plugins.copyartifact.CopyArtifact><project>lib</project></hudson.plugins.copyartifact.CopyArtifact>',
     { copiesFrom: ['lib'] },
   ],
   ['<p.BlockableBuildTriggerConfig><projects>a, b,</projects></p.BlockableBuildTriggerConfig>', { starts: ['a', 'b'] }],
   ['<p.RequiredResourcesProperty><resourceNames>db</resourceNames></p.RequiredResourcesProperty>', { locks: ['db'] }],
-  ['<p.ThrottleJobProperty><throttleEnabled>false</throttleEnabled></p.ThrottleJobProperty>', {}],
   [
     '<hudson.matrix.LabelAxis><values><string>arm</string></values></hudson.matrix.LabelAxis>',
     { agentLabels: ['arm'] },

@@ -18,9 +18,8 @@ export interface JobAssumptions {
   /** Jobs that a step starts, as the job spells them. */
   starts: string[];
   locks: string[];
+  /** Its script calls the step `throttle`. */
   throttled: boolean;
-  /** The job waits while related jobs build. */
-  blocks: boolean;
   paths: string[];
   libraries: string[];
   /** Elements whose secret only the source Jenkins can decrypt. */
@@ -56,7 +55,7 @@ const CALLS = {
 };
 const PATH =
   /(?<![\w/.:}~)-])\/(?:home|opt|data|mnt|srv|var|Users)\/[\w./-]*|\b[A-Z]:\\[\w\\.-]*|\$\{?(?:env\.)?JENKINS_HOME\}?[\w./-]*|\$\{?(?:env\.)?WORKSPACE\}?\/\.\.[\w./-]*/g;
-const HISTORY = /\bmilestone\b|\bJenkins\.(?:instance|get)\b/g;
+const HISTORY = /\bJenkins\.(?:instance|get)\b/g;
 const CODE_TAGS = ['command', 'script', 'targets', 'goals', 'tasks', 'propertiesFilePath'];
 
 const distinct = (names: string[]) => [...new Set(names.map((name) => name.trim()).filter(Boolean))];
@@ -81,7 +80,6 @@ export function readAssumptions(root: Element): JobAssumptions {
   const named = (calls: RegExp[]) => namedIn(script, calls);
   const elements = descendants(root);
   const ending = (suffix: string) => elements.filter((it) => (it.getAttribute('class') ?? it.tagName).endsWith(suffix));
-  const isOn = (element: Element | undefined, field: string) => textOf(element, field).trim() === 'true';
   const code = elements
     .filter(({ tagName }) => CODE_TAGS.includes(tagName))
     .map((element) => textOf(element).replace(/^[ \t]*(#|\/\/).*$/gm, ''))
@@ -106,13 +104,7 @@ export function readAssumptions(root: Element): JobAssumptions {
       ...named(CALLS.locks),
       ...ending('.RequiredResourcesProperty').map((it) => textOf(it, 'resourceNames') || textOf(it, 'labelName')),
     ]),
-    throttled:
-      /(?<![\w.])(throttle|throttleJobProperty)\s*\(/.test(outline) ||
-      ending('.ThrottleJobProperty').some((it) => isOn(it, 'throttleEnabled')),
-    blocks:
-      isOn(root, 'blockBuildWhenUpstreamBuilding') ||
-      isOn(root, 'blockBuildWhenDownstreamBuilding') ||
-      ending('.BuildBlockerProperty').some((it) => isOn(it, 'useBuildBlocker')),
+    throttled: /(?<![\w.])throttle\s*[([]/.test(outline),
     paths: distinct([textOf(root, 'customWorkspace'), ...named(CALLS.workspaces), ...(code.match(PATH) ?? [])]),
     libraries: distinct([...named(CALLS.libraries), ...(/@Library\s*\(\s*\[/.test(outline) ? [COMPUTED_NAME] : [])]),
     encrypted: distinct(

@@ -21,6 +21,7 @@ import { type NodeUses, readNodeUses } from './job-nodes';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { type JobUses, readUses } from './job-uses';
 import { readRequiredResources, type RequiredResources, resourceProperties } from './required-resources';
+import { checkOrderRules, orderElements, type OrderFacts, readOrderFacts } from './order-rules';
 
 /* Reads the `JobFacts` of a `config.xml`, and refuses a job that the scheduler can't run. */
 
@@ -39,6 +40,8 @@ export interface JobFacts {
   hook?: HookUses;
   /** Absent if the job requires no lockable resources. */
   resources?: RequiredResources;
+  /** Absent if the job says nothing about running beside other builds. */
+  order?: OrderFacts;
   plugins: string[];
   uses: JobUses;
   parameters: ParameterDefinition[];
@@ -53,8 +56,6 @@ export interface JobFacts {
   triggers: TriggerFacts;
   sources: GitSource[];
 }
-
-export const NO_CONCURRENCY = 'org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty';
 
 const KINDS = new Map<string, JobKind>([
   ['project', 'freestyle'],
@@ -136,6 +137,7 @@ function readPlugins(root: Element): string[] {
     definitionElements(root).filter(isLabelParameter),
     buildersWithoutPlugin(root),
     resourceProperties(root),
+    orderElements(root),
   ];
   const replaced = new Set(ours.flat().flatMap(descendants));
   const ofElements = effectiveElements(root).flatMap((element) => {
@@ -148,7 +150,7 @@ function readPlugins(root: Element): string[] {
   return ofScript.some((type) => type.endsWith('File')) ? [...ofElements, 'file-parameters'] : ofElements;
 }
 
-function readPipeline(root: Element) {
+function readPipeline(root: Element, order?: OrderFacts) {
   const definition = child(root, 'definition');
   if (!definition) throw new InvalidInput('is a Pipeline without a <definition>; add its script or its SCM');
   const inline = child(definition, 'script');
@@ -161,7 +163,8 @@ function readPipeline(root: Element) {
   const script = textOf(inline).replace(/^[ \t]*\/\/.*$/gm, '');
   const mayRewrite = !inline || /\b(properties|library|load)\s*[(['"]|@Library/.test(script);
   return {
-    concurrent: !child(root, 'properties', NO_CONCURRENCY) && !/\bdisableConcurrentBuilds\s*\(/.test(script),
+    concurrent:
+      order?.script?.abortPrevious ?? order?.own?.abortPrevious ?? !/\bdisableConcurrentBuilds\s*\(/.test(script),
     openParameters: mayRewrite || /\bparameters\s*\{/.test(script),
     scriptParameters: typesInScript(textOf(inline)),
     mayRewrite,
@@ -184,19 +187,21 @@ function readProject(root: Element) {
 /** The facts that a version which an earlier release saved may lack. */
 export const readLaterFacts = (
   root: Element,
-): Pick<JobFacts, 'triggers' | 'sources' | 'nodes' | 'hook' | 'resources'> => ({
+): Pick<JobFacts, 'triggers' | 'sources' | 'nodes' | 'hook' | 'resources' | 'order'> => ({
   triggers: readTriggerFacts(root),
   sources: readSources(root),
   nodes: readNodeUses(root),
   hook: readHookUses(root),
   resources: readRequiredResources(root),
+  order: readOrderFacts(root),
 });
 
 /** Throws `InvalidInput` for a job that we can't run. */
 export function readJobFacts(root: Element): JobFacts {
   const kind = kindOf(root);
-  const refusal = readRequiredResources(root)?.refusal;
-  if (refusal) throw new InvalidInput(refusal);
+  const later = readLaterFacts(root);
+  if (later.resources?.refusal) throw new InvalidInput(later.resources.refusal);
+  checkOrderRules(root, later.order);
   const declarative = /^[ \t]*pipeline\s*\{/m.test(textOf(root, 'definition', 'script'));
   return {
     kind,
@@ -206,8 +211,8 @@ export function readJobFacts(root: Element): JobFacts {
     assignedNode: readAssignedNode(root),
     plugins: [...new Set([...readPlugins(root), ...(declarative ? ['pipeline-model-definition'] : [])])].sort(),
     uses: readUses(effectiveElements(root), textOf(root, 'definition', 'script')),
-    ...readLaterFacts(root),
-    ...(kind === 'pipeline' ? readPipeline(root) : readProject(root)),
+    ...later,
+    ...(kind === 'pipeline' ? readPipeline(root, later.order) : readProject(root)),
   };
 }
 

@@ -1,12 +1,12 @@
 import { type ScriptLiteral, outlineOf } from '../../syntax/script-outline';
 
-/* Reads the triggers that a Pipeline script declares, without running the script. */
+/* Reads the triggers and job properties that a Pipeline script declares, without running the script. */
 
-/** A trigger as a script declares it. */
+/** A trigger or a job property as a script declares it. */
 export interface ScriptTrigger {
   /** The trigger's symbol, as in `cron`, or its `$class`. */
   name: string;
-  /** The arguments by name. An unnamed one is under '', and a computed one is null. */
+  /** The arguments by name. An unnamed one is under '', a list has an item on each line, and a computed one is null. */
   values: Map<string, string | null>;
   /** The arguments that are string literals, with their offsets. */
   literals?: Map<string, ScriptLiteral | undefined>;
@@ -34,25 +34,42 @@ function split(outline: string, separator: RegExp): string[] {
   return parts.map((part) => part.trim()).filter(Boolean);
 }
 
-function declarations(outline: string): string[] {
-  const block = /\bpipeline\s*\{/.test(outline) ? /\btriggers\s*\{/.exec(outline) : null;
-  if (block) return split(inside(outline, block.index + block[0].length).replace(/,\s+/g, ', '), /[\n;]/);
+/** The entries of a Declarative section, if the script has it. */
+function section(outline: string, opening: RegExp): string[] | null {
+  const block = /\bpipeline\s*\{/.test(outline) ? opening.exec(outline) : null;
+  return block && split(inside(outline, block.index + block[0].length).replace(/,\s+/g, ', '), /[\n;]/);
+}
+
+function listedProperties(outline: string): string[] {
   // With several `properties` calls, or one under a condition, only a run can tell which one counts.
   const [call, other] = outline.matchAll(/\bproperties\s*\(\s*\[/g);
   if (!call || other || /\b(if|else|switch)\b/.test(outline.slice(0, call.index))) return [];
-  const list = split(inside(outline, call.index + call[0].length), /,/)
+  return split(inside(outline, call.index + call[0].length), /,/);
+}
+
+function listedTriggers(outline: string): string[] {
+  const list = listedProperties(outline)
     .map((property) => /^pipelineTriggers\s*\(\s*(?:triggers\s*:\s*)?\[([^]*)\]\s*\)$/.exec(property)?.[1])
     .find((found) => found !== undefined);
   return split(list ?? '', /,/);
 }
 
 /** The triggers that an inline script, scripted or Declarative, declares unconditionally. */
-export function triggersInScript(script: string): ScriptTrigger[] {
+export const triggersInScript = (script: string): ScriptTrigger[] =>
+  declaredIn(script, (outline) => section(outline, /\btriggers\s*\{/) ?? listedTriggers(outline));
+
+/** Likewise its job properties. */
+export const propertiesInScript = (script: string): ScriptTrigger[] =>
+  declaredIn(script, (outline) => section(outline, /\boptions\s*\{/) ?? listedProperties(outline));
+
+function declaredIn(script: string, declarations: (outline: string) => string[]): ScriptTrigger[] {
   const { outline, strings } = outlineOf(script);
   const literalOf = (given: string) => (/^§\d+$/.test(given) ? strings[Number(given.slice(1))] : undefined);
+  const linesOf = (list: string) => (list.match(/§\d+/g) ?? []).map((item) => literalOf(item)?.text).join('\n');
   const valueOf = (given: string) =>
     literalOf(given)?.text ??
-    /^(?:(?:hudson\.model\.)?Result\.([A-Z_]+)|(true|false))$/.exec(given)?.slice(1).find(Boolean) ??
+    (/^\[(?:§\d+\b|[\s,])*\]$/.test(given) ? linesOf(given) : undefined) ??
+    /^(?:(?:hudson\.model\.)?Result\.([A-Z_]+)|(true|false|\d+))$/.exec(given)?.slice(1).find(Boolean) ??
     null;
   return declarations(outline).flatMap((declaration) => {
     const [, map, symbol, bracketed, bare] =

@@ -1,4 +1,4 @@
-import { isSerial } from '../../../jobs/versions/job-version.entity';
+import { isSerial } from '../../../jobs/versions/order-of-version';
 import type { Lane } from '../../../queue/lane';
 import { expectedEnd, expectedFreeSlots } from '../../snapshot/expected-times';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';

@@ -1,4 +1,4 @@
-import { isSerial } from '../../../jobs/versions/job-version.entity';
+import { isSerial } from '../../../jobs/versions/order-of-version';
 import { competingReservations } from '../competing-reservations';
 import type { Gate } from '../rule';
 

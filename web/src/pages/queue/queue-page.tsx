@@ -7,6 +7,7 @@ import { Meter, Tile } from '../../ui/figures';
 import { Page, Panel } from '../../ui/layout';
 import { Lanes } from './lanes';
 import { PauseButton, Pauses } from './pauses';
+import { Throttles } from './throttles';
 import { useWords } from './words';
 
 export function BacklogTile() {
@@ -41,6 +42,7 @@ export function QueuePage() {
       <Panel title={t.lanes} aside={<Link href={to.builds({ status: 'queued' })}>{t.listWaiting}</Link>}>
         <Lanes />
       </Panel>
+      <Throttles />
     </Page>
   );
 }
