@@ -57,7 +57,7 @@ const { fleet, seconds } = await Cluster.run({ env }, async (cluster) => {
 
 const executions = fleet.flatMap((jenkins, index) => jenkins.executions.map((execution) => ({ ...execution, index })));
 const runsOf = ({ job, number }) =>
-  executions.filter((it) => it.job === job && it.parameters.BUILD_NUMBER === String(number));
+  executions.filter((it) => it.job === job && Number(it.parameters.BUILD_NUMBER ?? it.number) === number);
 const counts = {
   'executed exactly once': accepted.filter((build) => runsOf(build).length === 1).length,
   'on a controller that fits': executions.filter(({ job, index }) => JOBS[job][1].includes(index)).length,

@@ -82,7 +82,7 @@ async function place(api, fleet) {
   while (times.length < PLACED) {
     const sentAt = Date.now();
     const { number } = await api('POST', '/builds', { job: 'team-1/job-1' });
-    const find = () => started().find(({ parameters }) => parameters.BUILD_NUMBER === String(number));
+    const find = () => started().find((it) => Number(it.parameters.BUILD_NUMBER ?? it.number) === number);
     while (!find()) await delay(5);
     times.push(find().startedAt - sentAt);
     await delay(200);

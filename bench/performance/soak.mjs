@@ -34,8 +34,8 @@ function applyLoad(cluster, perSecond, onStarted) {
     known.delete(key);
     onStarted(startedAt - sentAt);
   };
-  cluster.onExecution = ({ job, parameters, startedAt, finishedAt }) => {
-    if (!finishedAt && job.split('-').at(-1) < JOBS) meet(`${job} ${parameters.BUILD_NUMBER}`, { startedAt });
+  cluster.onExecution = ({ job, number, parameters, startedAt, finishedAt }) => {
+    if (!finishedAt && job.split('-').at(-1) < JOBS) meet(`${job} ${parameters.BUILD_NUMBER ?? number}`, { startedAt });
   };
   const one = async () => {
     const [sentAt, metadata] = [Date.now(), { ticket: random.between(0, 1e9) }];

@@ -10,6 +10,12 @@ const SLEEPER = freestyle('sleep $SECONDS_', CONCURRENT + typedParameters({ Stri
 describe('builds of one job on one controller', () => {
   it("a run that ends kills no build whose fleet number is that run's own", async () => {
     const { api, jenkins, job, run } = await controller();
+    // With the hook, a run's number is the fleet's.
+    await api.put('/fleet', { loadHook: false }).expect(200);
+    await until(async () => {
+      const [{ features }] = (await api.read('/controllers')).items;
+      return features.find(({ name }) => name === 'history').state === 'missing';
+    });
     await api.saveJob(job, SLEEPER);
     await run({ SECONDS_: '0' });
     // From here on the controller counts one ahead of the fleet.

@@ -51,9 +51,11 @@ describe('a build', () => {
     expect(await api.run('job')).toMatchObject({ status, attempts: [{ status }] });
   });
 
-  it("shows scripts the fleet's number on every controller, unless the job says no", async () => {
+  it("shows scripts the fleet's number on a controller whose hook can't number runs, unless the job says no", async () => {
     const api = await startScheduler();
-    for (const name of ['a', 'b']) await api.addController(name, { capabilities: { labels: [name] } });
+    const failingHookParts = { history: 'it is missing' };
+    for (const name of ['a', 'b'])
+      await api.addController(name, { failingHookParts, capabilities: { labels: [name] } });
     const xml = freestyle('echo "is $BUILD_NUMBER $BUILD_ID $BUILD_TAG $BUILD_DISPLAY_NAME $BUILD_URL"');
     await api.saveJob('team/app', xml);
     await api.run('team/app', { requires: { labels: 'a' } });

@@ -73,7 +73,7 @@ describe('a controller that dies', () => {
     const lost = await api.ended(build);
     expect(lost).toMatchObject({ status: 'lost', reason: expect.stringContaining('lossTimeout') });
     expect((await api.ended(next)).startedAt >= lost.finishedAt).toBe(true);
-    expect(quick.executions.map(({ parameters }) => parameters.BUILD_NUMBER)).toEqual(['2']);
+    expect(quick.executions.map(({ number }) => number)).toEqual([2]);
   });
 
   it.each([
@@ -118,7 +118,8 @@ describe('a controller that dies', () => {
     await until(() => jenkins.executions[2]?.result);
     expect(jenkins.executions[2].number).toBe(build.attempts[0].execution.number);
     const next = await startScheduler(api.environment);
-    await next.reaches(build, { status: 'running', attempts: [{ status: 'lost' }, { execution: { number: 3 } }] });
+    await next.reaches(build, { status: 'running', attempts: [{ status: 'lost' }, { execution: { number: 2 } }] });
+    expect(jenkins.executions).toHaveLength(4);
   });
 
   it('is down while a supervisor starts it again', async () => {

@@ -126,7 +126,7 @@ describe("changing a build's priority", () => {
     expect((await move(running, 9).expect(409)).body.code).toBe('not_waiting');
     await api.cancel(running);
     await api.ended(builds[0]);
-    expect(jenkins.executions.map(({ parameters }) => parameters.BUILD_NUMBER).join('')).toBe('163452');
+    expect(jenkins.executions.map(({ number }) => number).join('')).toBe('163452');
   });
 });
 

@@ -83,7 +83,7 @@ describe('a build of an older version', () => {
     await api.waitsFor(later, 'making_way');
     await api.cancel(urgent);
     await api.ended(later);
-    expect(jenkins.executions.map((it) => it.parameters.BUILD_NUMBER)).toEqual(['2', '1', '3']);
+    expect(jenkins.executions.map((it) => it.number)).toEqual([2, 1, 3]);
   });
 });
 

@@ -12,7 +12,7 @@ import { startScheduler } from '../support/scheduler';
 import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
 
-const orderOn = (jenkins) => jenkins.executions.map(({ parameters }) => Number(parameters.BUILD_NUMBER));
+const orderOn = (jenkins) => jenkins.executions.map(({ number }) => number);
 
 /** Has the relay drop the answer to the first commit of `statement`, and call `then`. */
 function dropCommitOf(relay, statement: string, then = () => undefined) {

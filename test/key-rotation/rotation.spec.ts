@@ -181,7 +181,9 @@ it('fails no request and loses no build while two instances are restarted one by
     await clients;
   }
   await until(async () => (await pair[0].read('/builds?status=queued,starting,running')).items.length === 0);
-  expect(new Map(jenkins.triggers.map(({ parameters }) => [parameters.BUILD_NUMBER, parameters.P]))).toEqual(passwords);
+  expect(new Map(jenkins.executions.map(({ number, parameters }) => [String(number), parameters.P]))).toEqual(
+    passwords,
+  );
   expect(await placesUnder(OLD)).toEqual([]);
 });
 

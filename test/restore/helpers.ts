@@ -87,4 +87,6 @@ export const alerted = (api: Api, kind: string, expected: object) =>
 
 /** The fleet's numbers of a job's executions on a controller. */
 export const numbersRun = (jenkins, job: string) =>
-  jenkins.executions.filter((it) => it.job === job).map(({ parameters }) => Number(parameters.BUILD_NUMBER));
+  jenkins.executions
+    .filter((it) => it.job === job)
+    .map(({ number, parameters }) => Number(parameters.BUILD_NUMBER ?? number));

@@ -58,6 +58,8 @@ export async function blockedBuildOutlivesRestart(api: Api, jenkins: Jenkins, re
   await api.run('deploy', AT_ONCE);
   await byHand(jenkins, '/job/deploy/buildWithParameters?T=60&delay=0');
   await api.controllerIs('one', { otherLoad: 1 });
+  // This takes the number of the run by hand, for which a build would wait with us, and not in Jenkins' queue.
+  await api.cancel(await api.submit('deploy', { ...AT_ONCE, requires: { labels: 'nowhere' } }));
   const build = await api.submit('deploy', AT_ONCE);
   await api.reaches(build, { waiting: { reason: 'blocked' } });
   await restart();

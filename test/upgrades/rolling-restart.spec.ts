@@ -81,7 +81,9 @@ it('a rolling restart behind a balancer that never retries fails no request, and
   expect(load.failures).toEqual([]);
   expect(await Promise.all(longPolls)).toMatchObject([{ status: 'queued' }, { status: 'queued' }]);
   expect(load.ended.filter(({ status }) => status !== 'succeeded')).toEqual([]);
-  const run = fleet.flatMap(({ executions }) => executions.map(({ parameters }) => Number(parameters.BUILD_NUMBER)));
+  const run = fleet.flatMap(({ executions }) =>
+    executions.map(({ number, parameters }) => Number(parameters.BUILD_NUMBER ?? number)),
+  );
   expect(run.sort((a, b) => a - b)).toEqual(load.ended.map((_, index) => index + 1));
   expect(new Set(load.logs.map((log) => log.match(/^(begin|end)$/gm).join()))).toEqual(new Set(['begin,end']));
 });
