@@ -34,7 +34,7 @@ describe('jsched import', () => {
     expect([dry.code, dry.stderr, (await api.read('/jobs')).items]).toEqual([11, '', []]);
     expect(dry.stdout).toMatch(/^团队\/inner\/app one +freestyle +ready +new +1 +1 +linux, jdk=17$/m);
     expect(dry.stdout).toContain('团队/unsafe\n  Refused: It has a script outside the sandbox');
-    expect(dry.stdout).toContain('4 jobs: 2 ready, 1 in need of attention, 1 refused. This was a dry run');
+    expect(dry.stdout).toContain('4 jobs: 3 ready, 1 refused. This was a dry run');
 
     const first = await report('import 团队 OTHER --exclude */unsafe');
     expect(first).toMatchObject({

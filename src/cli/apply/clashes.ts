@@ -21,9 +21,9 @@ export function findClashes(declarations: Declaration[], ownTenant: string, faul
   for (const declaration of declarations) {
     const { kind, name, tenant = ownTenant } = declaration;
     // Of what belongs to a tenant, only a job has a fleet-wide name.
-    const scope = belongsToTenant(kind) && kind !== 'job' ? tenant : '';
+    const scope = belongsToTenant(kind) && kind !== 'job' ? `${tenant} ` : '';
     const isExact = kind === 'resource' || kind === 'throttle';
-    const key = `${kind} ${scope} ${isExact ? name.normalize('NFC') : nameKey(name)}`;
+    const key = `${kind} ${scope}${isExact ? name.normalize('NFC') : nameKey(name)}`;
     const sameName = names.get(key);
     const message = isSingle(kind)
       ? 'may be given only once, and there is'

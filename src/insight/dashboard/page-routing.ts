@@ -1,7 +1,19 @@
 // Decides which addresses the dashboard's single page is served under.
 
 /** The first segments of the paths for which the dashboard has a view. */
-const SECTIONS = ['', 'queue', 'builds', 'jobs', 'controllers', 'reports', 'alerts', 'tenants', 'tokens', 'audit'];
+const SECTIONS = [
+  '',
+  'queue',
+  'builds',
+  'jobs',
+  'locks',
+  'controllers',
+  'reports',
+  'alerts',
+  'tenants',
+  'tokens',
+  'audit',
+];
 const NOT_OURS = ['api', 'assets', 'docs', 'docs-json', 'docs-yaml', 'health', 'jenkins', 'metrics'];
 
 export type PageAnswer = { page: 200 | 404 } | { redirect: string } | null;

@@ -29,7 +29,7 @@ describe('a round', () => {
   });
 
   it('lets a lock step that waits go first', async () => {
-    const step = { state: 'waiting', attemptStatus: 'running', names: [], request: { wants: [PHONE] } };
+    const step = { job: 'flow', state: 'waiting', attemptStatus: 'running', names: [], request: { wants: [PHONE] } };
     expect(await placedIn(withLocks([{ want: PHONE, builds: [1, 2] }], undefined, [step]))).toEqual(['1 p2']);
   });
 
