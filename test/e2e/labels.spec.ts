@@ -11,6 +11,7 @@ import {
   register,
   statedLabelsReachTheNode,
   stepWithoutNodeEndsItsBuild,
+  useUpNumber,
 } from '../stories/labels';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
@@ -124,6 +125,7 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
   await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { runTimeout: 30 });
   await api.run('serial', AT_ONCE);
   await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');
+  await useUpNumber(api, 'serial');
   await api.controllerIs('one', { otherLoad: 1 });
 
   const clock = api.app.get(Clock);
@@ -141,6 +143,7 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
   aged.mockRestore();
 
   await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');
+  await useUpNumber(api, 'serial');
   await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { waitTimeout: 1 });
   expect(await api.run('serial', AT_ONCE)).toMatchObject({
     status: 'expired',

@@ -6,6 +6,7 @@ import {
   register,
   statedLabelsReachTheNode,
   stepWithoutNodeEndsItsBuild,
+  useUpNumber,
 } from '../stories/labels';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
@@ -66,6 +67,7 @@ describe('on a real Jenkins', () => {
     await api.saveJob('serial', freestyle('sleep $T', parameters('T')));
     await api.run('serial', AT_ONCE);
     await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');
+    await useUpNumber(api, 'serial');
     await api.controllerIs('one', { otherLoad: 1 });
     const build = await api.submit('serial', AT_ONCE);
     await api.reaches(build, { waiting: { reason: 'blocked', message: has('already in progress') } });

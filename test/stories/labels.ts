@@ -52,14 +52,18 @@ export async function labelParameterChoosesTheController(api: Api) {
   await api.cancel(waiting);
 }
 
+/** A build whose number a run by hand has taken waits with us, and not in Jenkins' queue. This one takes that number. */
+export async function useUpNumber(api: Api, job: string) {
+  await api.cancel(await api.submit(job, { ...AT_ONCE, requires: { labels: 'nowhere' } }));
+}
+
 /** The controller has two executors and the hook, which keeps our items out of the queue that Jenkins saves. */
 export async function blockedBuildOutlivesRestart(api: Api, jenkins: Jenkins, restart: () => Promise<unknown>) {
   await api.saveJob('deploy', freestyle('sleep $T', parameters('T')), { onLoss: 'never' });
   await api.run('deploy', AT_ONCE);
   await byHand(jenkins, '/job/deploy/buildWithParameters?T=60&delay=0');
   await api.controllerIs('one', { otherLoad: 1 });
-  // This takes the number of the run by hand, for which a build would wait with us, and not in Jenkins' queue.
-  await api.cancel(await api.submit('deploy', { ...AT_ONCE, requires: { labels: 'nowhere' } }));
+  await useUpNumber(api, 'deploy');
   const build = await api.submit('deploy', AT_ONCE);
   await api.reaches(build, { waiting: { reason: 'blocked' } });
   await restart();
