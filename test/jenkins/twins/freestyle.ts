@@ -145,7 +145,7 @@ describe('Parameterized Trigger', () => {
       await made.stop();
       return [result, await parent.seen(), (await parent.log()).includes("can't be resolved:\n > nowhere")];
     },
-    ['FAILURE', ['LAST_TRIGGERED_JOB_NAME=child', 'TRIGGERED_JOB_NAMES='], true],
+    ['FAILURE', ['LAST_TRIGGERED_JOB_NAME=child'], true],
   );
 
   twin(
