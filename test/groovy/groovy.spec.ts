@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { answerIn, consoleScript, groovyFile, hookScript, partSource } from '../../src/jenkins/client/groovy-files';
+import { answerIn, consoleScript, hookScript, partSource } from '../../src/jenkins/client/groovy-files';
 import { HOOK_PARTS } from '../../src/jenkins/client/hook-parts';
 import { withStamp } from '../../src/jenkins/job-xml/copy/ownership-stamp';
 import { markerPrefix, warmUpMarkerPrefix } from '../../src/jenkins/syntax/marker';
