@@ -34,6 +34,7 @@ it("copyArtifacts keeps its choice through a change of leader, and never takes a
     first.saveJob('unstored', LIB, { requires: { labels: 'one' }, copyArtifacts: false }),
     first.saveJob('stored', LIB, { requires: { labels: 'one' } }),
     first.saveJob('discarding', jobWithDiscardRule({ artifactNumToKeep: 1, removeLastBuild: true })),
+    first.saveJob('matrix', '<matrix-project><axes/></matrix-project>'),
     first.saveJob('app', APP, { requires: { labels: 'two' } }),
     first.as('other', 'admin').then((other) => other.saveJob('foreign', LIB)),
   ]);
@@ -65,10 +66,11 @@ it("copyArtifacts keeps its choice through a change of leader, and never takes a
   expect(await logOfCopy(api, 'discarding')).toContain("ran before that job's cut-over");
 
   one.fault = () => 502;
-  const logs = await Promise.all(['unstored', 'stored', 'foreign'].map((job) => logOfCopy(api, job)));
+  const logs = await Promise.all(['unstored', 'stored', 'foreign', 'matrix/A=a'].map((job) => logOfCopy(api, job)));
   expect(logs[0]).toMatch(/Failed to copy artifacts from unstored #2\. .*"one", which can't be asked now/);
   expect(logs[1]).toContain('from stored 1');
   expect(logs[2]).toContain('Unable to find project for artifact copy: foreign');
+  expect(logs[3]).toContain("the artifacts of a matrix job's configurations");
 
   await one.jenkins.crash();
   bodyOf(await api.delete('/controllers/one?allowArtifactLoss=true'), 204);

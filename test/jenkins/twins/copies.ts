@@ -1,5 +1,6 @@
 import { jobWriting } from '../../artifacts/stage';
-import { freestyle, parameters, pipeline } from '../../support/job-xml';
+import { readOn } from '../../support/by-hand';
+import { freestyle, parameters, pipeline, shell } from '../../support/job-xml';
 import { type Side, twin } from './twin';
 
 const PLUGIN = 'hudson.plugins.copyartifact';
@@ -181,6 +182,26 @@ describe('copyArtifacts', () => {
       [],
       'FAILURE',
     ],
+  );
+
+  twin(
+    "copies into the workspace of each of a matrix's configurations",
+    async (side) => {
+      await buildLib(side, LIB, {}, {});
+      const axis =
+        '<hudson.matrix.TextAxis><name>N</name><values><string>1</string><string>2</string></values></hudson.matrix.TextAxis>';
+      const copy =
+        builder(`<project>@lib</project><filter></filter><target></target><resultVariableSuffix>N</resultVariableSuffix>
+        <selector class="${PLUGIN}.SpecificBuildSelector"><buildNumber>$N</buildNumber></selector>`);
+      const check = shell('echo seen $(cat n) $COPYARTIFACT_BUILD_NUMBER_N');
+      const { result } = await runApp(
+        side,
+        `<matrix-project><axes>${axis}</axes><builders>${copy}${check}</builders><publishers/><buildWrappers/></matrix-project>`,
+      );
+      const logs = [1, 2].map((n) => readOn(side.controllers.at(-1), `/job/${side.name('app')}/N=${n}/1/consoleText`));
+      return [result, (await Promise.all(logs)).join('').match(/^seen .*/gm)];
+    },
+    ['SUCCESS', ['seen 1 1', 'seen 2 2']],
   );
 
   twin(
