@@ -157,7 +157,7 @@ it("comes in Jenkins' forms, from a sender who is known by then", async () => {
       .post(path)
       .attach('ZIP', ...file)
       .field('token', 'word'),
-    401,
+    403,
     'before the first file',
   );
   expectRefusal(await remote.post(path).field('ZIP', 'app.zip'), 400, 'send a file for it');
