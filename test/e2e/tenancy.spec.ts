@@ -1,5 +1,5 @@
 import { FIGURES } from '../../src/insight/reports/reports.dto';
-import { freestyle, pipeline } from '../support/job-xml';
+import { freestyle, pipeline, typedParameters } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -48,6 +48,8 @@ const OTHERWISE = {
   'import.save': 409,
   'import.plan': 409,
   'token.create': 201,
+  // It names nothing of anyone's, and is sent no file here.
+  'upload.create': 400,
   // Webhook names are each tenant's own, and the fleet is shared.
   ...Object.fromEntries(
     [
@@ -60,6 +62,7 @@ const OTHERWISE = {
       'queue.get',
       'standby.get',
       'time-zone.get',
+      'upload.limit',
       'queue.lanes',
       'queue.pauses',
       'held.list',
@@ -87,8 +90,10 @@ describe('every route in the OpenAPI document', () => {
     const [owner, other] = [await api.as(PRIVATE, 'admin'), await api.as('other', 'admin')];
     await owner.put(`/webhooks/${PRIVATE}`, { url: `${receiver.url}/${PRIVATE}` }).expect(200);
     const script = `node { writeFile file: 'a.txt', text: '${PRIVATE}'; archiveArtifacts 'a.txt' }\ninput id: 'Go', message: '${PRIVATE}'`;
-    await owner.put(`/imports/${PRIVATE}`, { configXml: pipeline(script), source: PRIVATE }).expect(200);
-    const build = await owner.submit(PRIVATE);
+    const configXml = pipeline(script, typedParameters({ File: { ZIP: '' } }));
+    await owner.put(`/imports/${PRIVATE}`, { configXml, source: PRIVATE }).expect(200);
+    const upload = await owner.post('/uploads?name=a').type('application/octet-stream').send(Buffer.from(PRIVATE));
+    const build = await owner.submit(PRIVATE, { files: { ZIP: upload.body.id } });
     await owner.submit(PRIVATE, { requires: { labels: PRIVATE } });
     await until(async () => (await owner.read(`/builds/${build.id}/inputs`)).items[0]);
     await owner.post(`/jobs/${PRIVATE}/pause`, { reason: PRIVATE }).expect(204);
@@ -103,6 +108,7 @@ describe('every route in the OpenAPI document', () => {
           version: 1,
           path: 'a.txt',
           input: 'Go',
+          parameter: 'ZIP',
           sha256: '0'.repeat(64),
         }[name];
       });
