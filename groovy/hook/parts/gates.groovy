@@ -10,6 +10,7 @@ import jenkins.model.Jenkins
 import net.sf.json.JSONObject
 import org.jenkinsci.plugins.workflow.steps.FlowInterruptedException
 import org.jenkinsci.plugins.workflow.support.steps.input.InputAction
+import org.jenkinsci.plugins.workflow.support.steps.input.Outcome
 import org.jenkinsci.plugins.workflow.support.steps.input.Rejection
 import org.kohsuke.stapler.Stapler
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken
@@ -31,7 +32,11 @@ hook.route('gate') { Map input ->
     return [outcome: step.settled ? 'gone' : 'refused']
   }
   if (!input.proceed) {
-    step.stop(new FlowInterruptedException(Result.ABORTED, new Rejection(User.getById(input.by, true))))
+    // This is what `doAbort` does for the user who calls it.
+    def rejection = new FlowInterruptedException(Result.ABORTED, new Rejection(User.getById(input.by, true)))
+    step.@outcome = new Outcome(null, rejection)
+    step.postSettlement()
+    step.context.onFailure(rejection)
     return [outcome: 'taken']
   }
   Map values = step.parseValue(requestWith(input.parameter))
