@@ -10,7 +10,7 @@ type GateAnswer = RunName & {
   id: string;
   proceed: boolean;
   by: string;
-  parameter: Parameters<typeof submittedValues>[1];
+  parameter?: { name: string; value: string | boolean }[];
 };
 
 export function maySubmit({ settings: { deny } }: Jenkins, { submitter }: PendingInput): boolean {
@@ -18,12 +18,13 @@ export function maySubmit({ settings: { deny } }: Jenkins, { submitter }: Pendin
   return submitter ? listed || !deny.includes('Overall/Administer') : !deny.includes('Job/Build');
 }
 
-export function answerGate(jenkins: Jenkins, { id, proceed, by, parameter, ...run }: GateAnswer): object {
+export function answerGate(jenkins: Jenkins, { id, proceed, by, parameter = [], ...run }: GateAnswer): object {
   const input = [...(jenkins.hookParts.run(run)?.inputs ?? [])].find((each) => each.id === id);
   if (!input) return { outcome: 'gone' };
   const mayCancel = !proceed && !jenkins.settings.deny.includes('Job/Cancel');
   if (!mayCancel && !maySubmit(jenkins, input)) return { outcome: 'refused' };
-  if (proceed) input.proceed(submittedValues(input.parameters, parameter), by);
+  const values = new Map(parameter.map(({ name, value }) => [name, String(value)]));
+  if (proceed) input.proceed(submittedValues(input.parameters, values), by);
   else input.abort(by);
   return { outcome: 'taken' };
 }
