@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { realRepository } from '../../stories/repositories';
 import { temporaryFolder } from '../../support/cleanup';
 import { concurrentJob, freestyle, git, parameters, pipeline } from '../../support/job-xml';
-import { beside, BLOCK_DOWNSTREAM, BLOCK_UPSTREAM, noConcurrency, thenBuild, throttle } from '../../support/order-xml';
+import {
+  beside,
+  BLOCK_DOWNSTREAM,
+  BLOCK_UPSTREAM,
+  NO_CONCURRENCY,
+  noConcurrency,
+  thenBuild,
+  throttle,
+} from '../../support/order-xml';
 import { slowly } from '../real-jenkins';
 import { type Run, type Side, twin, twins } from './twin';
 
@@ -29,16 +37,23 @@ type Stage = Awaited<ReturnType<typeof stage>>;
 
 const ME = parameters('ME');
 
-/** What the script has printed, and Jenkins' own lines about milestones, superseding and the result. */
+/** What the script has printed, and Jenkins' own lines. It prints a cause from another thread, so those come last. */
 async function outcomeOf(run: Run) {
   await run.ended();
-  return (await run.log()).match(/^(?:seen|Trying to pass|Superseded by|ERROR:|Finished:).*?(?=\r?$)/gm);
+  const log = await run.log();
+  const lines = log.match(/^(?:seen|Trying to pass|ERROR:|Finished:).*?(?=\r?$)/gm);
+  return [...lines, ...new Set(log.match(/^Superseded by \S+/gm))];
 }
 
-const watched = (
-  body: string,
-) => `try { ${body} } catch (org.jenkinsci.plugins.workflow.steps.FlowInterruptedException e) {
-  echo "seen \${e.result} \${e.causes}".replaceAll(/@\\w+/, ''); throw e }`;
+const watched = (body: string) => `try { ${body} } catch (e) { echo "seen \${e}"; throw e }`;
+
+/** A script in the sandbox can't read an interruption's causes, so this asks the controller that ran the build. */
+async function causesOf({ controllers }: Side, job: string, number: number) {
+  const read = (jenkins: Side['controllers'][number]) =>
+    jenkins.script(`print Jenkins.get().getItemByFullName('${job}')?.getBuildByNumber(${number})
+      ?.getAction(jenkins.model.InterruptedBuildAction)?.causes?.collect { it.getClass().name }?.unique()?.join() ?: ''`);
+  return (await Promise.all(controllers.map(read))).join('');
+}
 
 /** Starts a build, and waits until it stands at the gate. */
 async function startTo(side: Side, { reached }: Stage, job: string, gate: string, values: object = {}) {
@@ -69,9 +84,10 @@ function stateCategory({ api, controllers }: Side, name: string, maxTotal: numbe
   );
 }
 
-const MILESTONE_CAUSE = 'seen NOT_BUILT [org.jenkinsci.plugins.pipeline.milestone.CancelledCause]';
-const PREVIOUS_CAUSE =
-  'seen NOT_BUILT [org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty$CancelledCause]';
+const MILESTONE_CAUSE = 'org.jenkinsci.plugins.pipeline.milestone.CancelledCause';
+const PREVIOUS_CAUSE = `${NO_CONCURRENCY}$CancelledCause`;
+const interruptedBy = (build: string) =>
+  `seen org.jenkinsci.plugins.workflow.steps.FlowInterruptedException: Superseded by ${build}`;
 const trying = (...ordinals: number[]) => ordinals.map((ordinal) => `Trying to pass milestone ${ordinal}`);
 
 describe('order', () => {
@@ -90,12 +106,13 @@ describe('order', () => {
       await at.open('first b');
       await first.ended();
       await at.open('third b');
-      return Promise.all([first, second, third].map(outcomeOf));
+      return [...(await Promise.all([first, second, third].map(outcomeOf))), await causesOf(side, job, 2)];
     },
     [
       [...trying(0, 1, 7), 'Finished: SUCCESS'],
-      [...trying(0), 'Superseded by app#3', MILESTONE_CAUSE, 'Finished: NOT_BUILT'],
+      [...trying(0), interruptedBy('app#3'), 'Finished: NOT_BUILT', 'Superseded by app#3'],
       [...trying(0, 1, 7), 'Finished: SUCCESS'],
+      MILESTONE_CAUSE,
     ],
   );
 
@@ -105,14 +122,14 @@ describe('order', () => {
       const [job, at] = [side.name('app'), await stage()];
       const script = `pipeline { agent none
         stages { stage('s') { steps { milestone(ordinal: 5, label: 'x'); script { ${at.hold('a')} }; error 'broken' } } }
-        post { always { echo "seen \${currentBuild.currentResult}" } aborted { echo 'seen aborted' } } }`;
+        post { always { echo "seen \${currentBuild.currentResult}" } } }`;
       await side.save(job, pipeline(script, ME));
       const runs = [await startTo(side, at, job, 'first a'), await startTo(side, at, job, 'second a')];
       await at.open('second a');
       return Promise.all(runs.map(outcomeOf));
     },
     [
-      [...trying(5), 'Superseded by app#2', 'seen NOT_BUILT', 'Finished: NOT_BUILT'],
+      [...trying(5), 'seen NOT_BUILT', 'Finished: NOT_BUILT', 'Superseded by app#2'],
       [...trying(5), 'seen FAILURE', 'ERROR: broken', 'Finished: FAILURE'],
     ],
   );
@@ -154,11 +171,12 @@ describe('order', () => {
         await Promise.all(['second a', 'second b'].map(at.open));
         await second.ended();
         await at.open('first b');
-        return Promise.all([first, second].map(outcomeOf));
+        return [await outcomeOf(first), await outcomeOf(second), await causesOf(side, job, 1)];
       },
       [
-        ['Superseded by #2', PREVIOUS_CAUSE, 'seen cleaned up', 'Finished: NOT_BUILT'],
+        [interruptedBy('#2'), 'seen cleaned up', 'Finished: NOT_BUILT', 'Superseded by #2'],
         ['seen cleaned up', 'Finished: SUCCESS'],
+        PREVIOUS_CAUSE,
       ],
     );
 
@@ -180,7 +198,7 @@ describe('order', () => {
       await at.open('second a');
       return [await outcomeOf(first), await outcomeOf(second), broken];
     },
-    [['Superseded by #2', 'Finished: NOT_BUILT'], ['Finished: SUCCESS'], 'FAILURE'],
+    [['Finished: NOT_BUILT', 'Superseded by #2'], ['Finished: SUCCESS'], 'FAILURE'],
   );
 
   twin(
