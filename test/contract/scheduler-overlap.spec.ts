@@ -1,3 +1,4 @@
+import { OLDEST_VERSION } from '../../src/devtools/simulator';
 import { byHand, readOn } from '../support/by-hand';
 import { CONCURRENT, freestyle, typedParameters } from '../support/job-xml';
 import { until } from '../support/until';
@@ -45,7 +46,9 @@ describe('builds of one job on one controller', () => {
     await api.saveJob(job, SLEEPER);
     await run({ SECONDS_: '0' });
     const first = await readOn(jenkins, `/job/${job}/config.xml`);
-    expect(first).toContain('<actions/>');
+    const version = (await fetch(`${jenkins.url}/login`)).headers.get('x-jenkins');
+    // The oldest version's first build adds nothing.
+    expect(first.includes('<actions/>')).toBe(version !== OLDEST_VERSION);
 
     // A push would take that away until the build has ended.
     const { id } = await api.submit(job, { parameters: { SECONDS_: '600' } });

@@ -50,7 +50,9 @@ describe('a warm-up', () => {
 
     const build = await run({}, job);
     expect(build).toMatchObject({ status: 'succeeded', number: 1, said: ['step'], attempts: [{ warm: true }] });
-    expect([build.log.includes(CLONING), build.log.includes(FETCHING)]).toEqual([false, true]);
+    // Before it starts, a Pipeline that may be rerun reads its Jenkinsfile from another clone.
+    const inWorkspace = build.log.split('Start of Pipeline').at(-1);
+    expect([inWorkspace.includes(CLONING), inWorkspace.includes(FETCHING)]).toEqual([false, true]);
     await until(() => receiver.typesOf(build.id).includes('build.succeeded'));
     expect(receiver.messages.filter(({ body }) => body.data.id !== build.id)).toEqual([]);
     await byHand(jenkins, `${helper}/doDelete`);

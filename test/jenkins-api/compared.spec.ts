@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { OLDEST_VERSION } from '../../src/devtools/simulator';
 import { setup } from './remote';
 import { tour } from './tour';
 
@@ -56,9 +57,18 @@ const KNOWN = [
   'create in other letter case.status: 200 there, 400 here',
 ];
 
+/** We answer as the newest Jenkins does. */
+const OF_THE_OLDEST = [
+  'parameters that it lacks.status: 500 there, 400 here',
+  'Pipeline at depth 1.json.disabled: undefined there, false here',
+];
+
 it('answers as Jenkins does, but for the known differences', async () => {
   const { api, remote } = await setup();
   await api.addController('one');
   const [theirs, ours] = await Promise.all([jenkinsAnswers(), tour(remote.base, 'robot', api.token, 'tour')]);
-  expect([...new Set(differences(theirs, ours))]).toEqual(KNOWN);
+  const version = JENKINS_URL && (await fetch(JENKINS_URL)).headers.get('x-jenkins');
+  expect(new Set(differences(theirs, ours))).toEqual(
+    new Set([...KNOWN, ...(version === OLDEST_VERSION ? OF_THE_OLDEST : [])]),
+  );
 }, 180_000);
