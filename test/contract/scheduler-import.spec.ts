@@ -20,6 +20,8 @@ async function team() {
     [names[1]]: pipeline(`node { sh '${SCRIPT}' }`),
   });
   for (const name of names) await source.build(name);
+  // An older Jenkins gives a file back as it was posted, until it saves the job itself.
+  for (const name of names) for (const action of ['disable', 'enable']) await source.post(name, action);
   const configs = () => Promise.all(names.map(source.config));
   const cli = (await Cli.of(api)).with(source.environment);
   return { api, source, folder, names, run, cli, configs, originals: await configs() };
