@@ -9,7 +9,15 @@ import { cutAt, heldIds, NEVER, numbersRun } from './helpers';
 
 it('dumps the private database while it serves, and loads only a whole dump in its place', async () => {
   const folder = await temporaryFolder();
-  const environment = { JSCHED_DATA_DIR: folder, JSCHED_ADMIN_TOKEN: ADMIN_TOKEN, PORT: '0', PATH: process.env.PATH };
+  // A heartbeat after the dump would put the restored database on standby, once it gets to know the controller.
+  const oneHeartbeat = { JSCHED_SIGN_OF_LIFE_MS: '3600000' };
+  const environment = {
+    JSCHED_DATA_DIR: folder,
+    JSCHED_ADMIN_TOKEN: ADMIN_TOKEN,
+    PORT: '0',
+    PATH: process.env.PATH,
+    ...oneHeartbeat,
+  };
   const cli = (await Cli.of({ url: '', token: '' })).with(environment);
   await cli.expectFailure('database dump backup.sql', 3, 'holds no database');
 
