@@ -99,7 +99,7 @@ export function controllerText(controller: ControllerDto): string[] {
     User: controller.username,
     'Private CA': controller.caCertificate && true,
     Jenkins: controller.version,
-    Hook: controller.hook,
+    'Hook installed': controller.hook,
     Features: features.filter(({ state }) => state === 'present').map(({ name }) => name),
     Pool: controller.pool,
     Slots: controller.slots,
