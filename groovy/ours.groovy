@@ -44,8 +44,10 @@ List<Run> executionsOf(Job job, long olderThanMs, int most) {
 }
 
 boolean isBusy(Job job) {
-  // A stub of a build that runs elsewhere would make `job.building` true.
-  job.inQueue || jenkins.computers.any { computer ->
+  // The last run may be the stub of a build that runs elsewhere.
+  def note = job.lastBuild ? new File(job.lastBuild.rootDir, 'jsched.txt') : null
+  boolean isStub = note?.exists() && note.text.startsWith('stub')
+  job.inQueue || (job.building && !isStub) || jenkins.computers.any { computer ->
     computer.allExecutors.any { it.currentWorkUnit?.work?.ownerTask.is(job) }
   }
 }
