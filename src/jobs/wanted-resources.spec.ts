@@ -8,7 +8,7 @@ const PARAMETERS = typedParameters({ String: { ENV: '<defaultValue>test</default
 const jobOf = (fields) => freestyle('true', requiredResources(fields, PARAMETERS));
 const matrixOf = (fields) =>
   `<matrix-project>${requiredResources(fields)}<axes><hudson.matrix.TextAxis><name>OS</name></hudson.matrix.TextAxis></axes></matrix-project>`;
-const versionOf = (xml: string): any => ({ facts: readJobFacts(parseXml(xml)), policy: { secretParameters: [] } });
+const versionOf = (xml: string) => ({ facts: readJobFacts(parseXml(xml)), policy: { secretParameters: [] } });
 
 function wanted(fields, values = {}) {
   const version = versionOf(jobOf(fields));
@@ -37,7 +37,7 @@ describe("a job's lockable resources", () => {
   });
 
   it('hold back what an earlier release took, if they are not known', () => {
-    const scripted: any = { facts: readLaterFacts(parseXml(jobOf({ labelName: 'groovy:true' }))) };
+    const scripted = { facts: readLaterFacts(parseXml(jobOf({ labelName: 'groovy:true' }))) };
     expect(wantedResourcesOf(scripted, '{}')).toEqual({ refusal: expect.stringContaining('Groovy script') });
     const version = versionOf(jobOf({ resourceNames: '$ENV' }));
     expect(wantedResourcesOf(version, '{}')).toEqual({ refusal: expect.stringContaining('rebuild it') });
@@ -45,7 +45,7 @@ describe("a job's lockable resources", () => {
 
   it("need no plugin, and leave a matrix's configurations to take turns", () => {
     const configXml = matrixOf({ resourceNames: 'db' });
-    const stamp: any = { installationId: 'i', jobId: 1, version: 1, name: 'job' };
+    const stamp = { installationId: 'i', jobId: 1, version: 1, name: 'job' };
     const copy = makeCopy({ configXml, stamp, triggerToken: 't', declare: {}, mayRerun: true });
     expect(versionOf(configXml).facts.plugins).toEqual(['matrix-project']);
     expect(copy).not.toContain('RequiredResourcesProperty');

@@ -147,6 +147,7 @@ describe('artifacts in a directory', () => {
 
   it("wait for their disk, and never take another execution's files", async () => {
     const { api, folder, one } = await setup();
+    await api.put('/fleet', { loadHook: false }).expect(200);
     await api.saveJob('job', jobWriting('echo $BUILD_TAG > tag'));
     await transferIs(api, await api.run('job'), 'copied');
     const backup = one.jenkins.backup();
@@ -154,7 +155,7 @@ describe('artifacts in a directory', () => {
     const build = await api.run('job');
     await listingIs(api, build, { copy: { status: 'pending', reason: "The artifact store can't be used (ENOENT)." } });
 
-    // Restored from the backup, the controller gives the same number to the next build.
+    // Restored from the backup, a controller without the hook gives the same number to the next build.
     await one.jenkins.shutDown();
     one.jenkins.restore(backup);
     await one.jenkins.boot();

@@ -67,7 +67,7 @@ it('shows each role only what it may do, and an operator one tenant or all', asy
       await page.locator('h1').waitFor();
       offers.push(...(await page.locator('.page-head .mantine-Button-root').allInnerTexts()));
     }
-    return { offers, sections: (await page.locator('.menu-link').allInnerTexts()).slice(6) };
+    return { offers, sections: (await page.locator('.menu-link').allInnerTexts()).slice(7) };
   };
 
   expect(await offeredTo(viewer)).toEqual({ offers: [], sections: [] });

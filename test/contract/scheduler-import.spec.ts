@@ -34,7 +34,7 @@ it('adopts jobs with their numbers, history and workspaces, and gives the origin
     expect((await api.read(`/jobs/${encodeURIComponent(name)}/workspaces`)).items).toMatchObject([
       { controller: 'one' },
     ]);
-    // It takes a number and never runs, so the controller's own count falls behind.
+    // It takes a number and never runs.
     await api.cancel(await api.submit(name, { requires: { labels: 'nowhere' } }));
     expect(await run({}, name)).toMatchObject({ status: 'succeeded', said: ['1', '3'] });
   }
@@ -44,7 +44,7 @@ it('adopts jobs with their numbers, history and workspaces, and gives the origin
   expect(await configs()).toEqual(originals);
   for (const name of names) {
     expect(await source.build(name)).toBe(4);
-    expect((await source.json(name, 'builds[number]')).builds.map(({ number }) => number)).toEqual([4, 2, 1]);
+    expect((await source.json(name, 'builds[number]')).builds.map(({ number }) => number)).toEqual([4, 3, 1]);
   }
 });
 

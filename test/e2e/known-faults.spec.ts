@@ -194,6 +194,7 @@ describe('driving Jenkins from outside', () => {
         '/crumbIssuer/api/json',
         '/pluginManager/api/json',
         '/scriptText',
+        '/jsched-history/',
         '/createItem',
       ]),
     );

@@ -39,7 +39,13 @@ const BODIES = {
   'token.create': { name: 'new', role: 'viewer' },
   'webhook.save': { url: 'http://127.0.0.1:9/', jobs: ['none'] },
   'webhook.plan': { url: 'http://127.0.0.1:9/', jobs: ['none'] },
+  ...Object.fromEntries(['resource.save', 'resource.plan', 'throttle.save', 'throttle.plan'].map((id) => [id, {}])),
+  'lock.free': {},
 };
+
+/** Each tenant has its own names of these. */
+const OWN_NAMES = ['webhook', 'resource', 'throttle'];
+const SAVES_OWN = OWN_NAMES.map((kind) => `${kind}.save`);
 
 /** What another tenant's admin gets where it isn't 404. A route that is added must be listed here, or give 404. */
 const OTHERWISE = {
@@ -48,13 +54,15 @@ const OTHERWISE = {
   'import.save': 409,
   'import.plan': 409,
   'token.create': 201,
+  // Its own lock of that name is free.
+  'lock.free': 409,
   // It names nothing of anyone's, and is sent no file here.
   'upload.create': 400,
-  // Webhook names are each tenant's own, and the fleet is shared.
+  // The fleet is shared.
   ...Object.fromEntries(
     [
-      'webhook.save',
-      'webhook.plan',
+      ...SAVES_OWN,
+      ...OWN_NAMES.map((kind) => `${kind}.plan`),
       'callback-secret.rotate',
       'push-secret.get',
       'push-secret.set',
@@ -77,7 +85,9 @@ const OTHERWISE = {
       ...['slots', 'jobs', 'builds'].map((view) => `dashboard.${view}`),
     ]
       .concat(
-        ['controller', 'job', 'build', 'token', 'webhook', 'delivery', 'audit', 'import'].map((kind) => `${kind}.list`),
+        ['controller', 'job', 'build', 'token', 'delivery', 'audit', 'import', 'lock', ...OWN_NAMES].map(
+          (kind) => `${kind}.list`,
+        ),
       )
       .map((id) => [id, 200]),
   ),
@@ -89,7 +99,9 @@ describe('every route in the OpenAPI document', () => {
     await api.addController('one');
     const [owner, other] = [await api.as(PRIVATE, 'admin'), await api.as('other', 'admin')];
     await owner.put(`/webhooks/${PRIVATE}`, { url: `${receiver.url}/${PRIVATE}` }).expect(200);
-    const script = `node { writeFile file: 'a.txt', text: '${PRIVATE}'; archiveArtifacts 'a.txt' }\ninput id: 'Go', message: '${PRIVATE}'`;
+    const script = `node { writeFile file: 'a.txt', text: '${PRIVATE}'; archiveArtifacts 'a.txt' }\nlock('${PRIVATE}') { input id: 'Go', message: '${PRIVATE}' }`;
+    await owner.put(`/resources/${PRIVATE}`, { description: PRIVATE }).expect(200);
+    await owner.put(`/throttles/${PRIVATE}`, { maxTotal: 1 }).expect(200);
     const configXml = pipeline(script, typedParameters({ File: { ZIP: '' } }));
     await owner.put(`/imports/${PRIVATE}`, { configXml, source: PRIVATE }).expect(200);
     const upload = await owner.post('/uploads?name=a').type('application/octet-stream').send(Buffer.from(PRIVATE));
@@ -121,6 +133,9 @@ describe('every route in the OpenAPI document', () => {
       '/deliveries',
       '/audit',
       '/queue/pauses',
+      '/resources',
+      '/throttles',
+      '/locks',
       `/builds/${build.id}/inputs`,
     ];
     const before = await Promise.all(lists.map(owner.read));
@@ -133,9 +148,9 @@ describe('every route in the OpenAPI document', () => {
       // Pools are the fleet's, and there is none without Kubernetes: test/pools has what a tenant sees of one.
       if (method === 'get' && !ofFleet && id !== 'pool.get') await owner.get(fill(path)).expect(200);
       const answer = await other.send(method, fill(path), BODIES[id]);
-      got[id] = { status: answer.status, leaks: answer.ok && id !== 'webhook.save' && answer.text.includes(PRIVATE) };
+      got[id] = { status: answer.status, leaks: answer.ok && !SAVES_OWN.includes(id) && answer.text.includes(PRIVATE) };
       wanted[id] = { status: ofFleet ? 403 : (OTHERWISE[id] ?? 404), leaks: false };
-      if (id === 'webhook.save') await other.delete(fill(path)).expect(204);
+      if (SAVES_OWN.includes(id)) await other.delete(fill(path)).expect(204);
       await other.send(method, fill(path), BODIES[id]).set('x-tenant', PRIVATE).expect(403);
     }
     expect(got).toEqual({ ...wanted, 'audit.list': { status: 200, leaks: expect.any(Boolean) } });

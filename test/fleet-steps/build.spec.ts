@@ -2,9 +2,9 @@ import { has } from '../doctor/helpers';
 import {
   answerGate,
   buildsOf,
-  chainEndsWithOneSlot,
+  expectChainToEndWithOneSlot,
   firstOf,
-  waitingBuildsGiveUpTheirSlots,
+  expectWaitingBuildsToGiveUpSlots,
 } from '../stories/waiting-builds';
 import { accessTo, bodyOf } from '../support/api';
 import { freestyle, parameters, pipeline } from '../support/job-xml';
@@ -16,8 +16,8 @@ describe('the build step', () => {
   it("can't deadlock a fleet of one slot, and gives the slot up outside node", async () => {
     const api = await startScheduler();
     await api.addController('one', { executors: 1 });
-    await chainEndsWithOneSlot(api);
-    await waitingBuildsGiveUpTheirSlots(api);
+    await expectChainToEndWithOneSlot(api);
+    await expectWaitingBuildsToGiveUpSlots(api);
   });
 
   it('finds its child again after a change of leader and a rerun, and aborts it with its parent', async () => {

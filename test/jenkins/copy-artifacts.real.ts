@@ -19,10 +19,8 @@ async function logOf(api: Api, build) {
 it('copyArtifacts needs no plugin, reaches an agent, and goes on after a crash', async () => {
   const names = (await readdir(process.env.JENKINS_PLUGINS)).map((file) => parse(file).name);
   const plugins = names.filter((name) => name !== 'copyartifact');
-  const [api, jenkins] = await Promise.all([
-    startScheduler({ JSCHED_ARTIFACT_DIR: await temporaryFolder() }),
-    RealJenkins.start({ plugins }),
-  ]);
+  const JSCHED_ARTIFACT_DIR = await temporaryFolder();
+  const [api, jenkins] = await Promise.all([startScheduler({ JSCHED_ARTIFACT_DIR }), RealJenkins.start({ plugins })]);
   await jenkins.connectAgent('far');
   bodyOf(await api.put('/controllers/real', { ...accessTo(jenkins), capabilities: { labels: ['real'] } }));
   const save = async (job: string, xml: string, policy: object = ON_REAL) => {

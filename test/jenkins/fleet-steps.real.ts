@@ -2,9 +2,9 @@ import { has } from '../doctor/helpers';
 import {
   answerGate,
   buildsOf,
-  chainEndsWithOneSlot,
+  expectChainToEndWithOneSlot,
   firstOf,
-  waitingBuildsGiveUpTheirSlots,
+  expectWaitingBuildsToGiveUpSlots,
 } from '../stories/waiting-builds';
 import { accessTo, bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
@@ -26,9 +26,9 @@ it('on a real Jenkins with one executor, builds that wait end, also after a cras
   await first.saveJob('warm', pipeline("node { echo 'warm' }"));
   const warm = await first.submit('warm');
   await slowly(() => first.ended(warm));
-  await chainEndsWithOneSlot(first);
+  await expectChainToEndWithOneSlot(first);
   await slowly(async () => (await jenkins.script('print Jenkins.get().toComputer().executors.size()')) === '1');
-  await waitingBuildsGiveUpTheirSlots(first);
+  await expectWaitingBuildsToGiveUpSlots(first);
 
   // A job of the controller's own gets the plugin's step.
   await byHand(jenkins, '/createItem?name=own', pipeline("build 'nothing'"));

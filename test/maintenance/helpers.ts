@@ -42,8 +42,9 @@ export async function addControllers(api: Api, names: string, options: Parameter
 /** The paths of the POSTs that the controller gets from now on, apart from the loading of the hook and the set-up of its node. */
 export function postsTo(jenkins: SimulatedJenkins) {
   const paths: string[] = [];
-  jenkins.onRequest = (request) =>
-    request.method === 'POST' && !['load-hook', 'set-up-node'].includes(scriptIn(request)) && paths.push(request.path);
+  const isOfHook = (request) =>
+    request.path.startsWith('/jsched-') || ['load-hook', 'set-up-node'].includes(scriptIn(request));
+  jenkins.onRequest = (request) => request.method === 'POST' && !isOfHook(request) && paths.push(request.path);
   return paths;
 }
 

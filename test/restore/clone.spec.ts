@@ -220,13 +220,14 @@ describe('a restored database', () => {
     for (const build of [...builds, await since.submit('later', FOR_LONG)]) await since.running(build);
 
     const api = await restore(since, dump);
-    await api.reaches(builds[1], { status: 'running', attempts: [{ status: 'withdrawn' }, { status: 'running' }] });
+    const inTheWay = expect.stringContaining("test #2 is not the fleet's build of that number, and has yet to end");
+    await api.reaches(builds[1], { status: 'queued', waiting: { message: inTheWay } });
     await api.saveJob('later', sleeper());
     const refused = { reason: expect.stringContaining('still has builds there') };
     await api.reaches(await api.submit('later', AT_ONCE), { attempts: [refused] });
     await alerted(api, 'executions.unknown', { state: 'open' });
     await signs(api, 10);
-    expect([resultsOn(jenkins), await heldIds(api)]).toEqual([['SUCCESS', null, null, null, null], [builds[0].id]]);
+    expect([resultsOn(jenkins), await heldIds(api)]).toEqual([['SUCCESS', null, null, null], [builds[0].id]]);
   });
 
   it('is noticed by an attempt that it never had, though it is a snapshot and nobody says so', async () => {

@@ -101,8 +101,8 @@ describe('after a dump is loaded', () => {
     const api = await restore(old, dump);
     expect(await api.ended(vanishing)).toMatchObject({ status: 'lost' });
     await alerted(api, 'executions.unknown', { state: 'open', title: expect.stringContaining('kept') });
-    await byHand(kept, '/job/deploy/1/stop');
-    expect(await api.ended(going)).toMatchObject({ status: 'aborted', attempts: [{ execution: { number: 1 } }] });
+    await byHand(kept, '/job/deploy/2/stop');
+    expect(await api.ended(going)).toMatchObject({ status: 'aborted', attempts: [{ execution: { number: 2 } }] });
     expect(kept.executions.map(({ result }) => result)).toEqual(['ABORTED', null]);
     expect([kept.triggers.length, wiped.triggers.length]).toEqual([2, 1]);
   });

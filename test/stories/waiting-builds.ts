@@ -16,7 +16,7 @@ export async function answerGate(api: Api, { id }: { id: number }) {
 }
 
 /** Each holds the only executor while it waits, and the tenant may run one build. */
-export async function chainEndsWithOneSlot(api: Api) {
+export async function expectChainToEndWithOneSlot(api: Api) {
   bodyOf(await api.put('/tenants/default', { maxRunning: 1 }));
   await api.saveJob('bottom', freestyle('true'));
   await api.saveJob('middle', pipeline("node { build 'bottom' }"));
@@ -33,7 +33,7 @@ export async function chainEndsWithOneSlot(api: Api) {
   bodyOf(await api.put('/tenants/default', { maxRunning: null }));
 }
 
-export async function waitingBuildsGiveUpTheirSlots(api: Api) {
+export async function expectWaitingBuildsToGiveUpSlots(api: Api) {
   await api.saveJob('gated', pipeline("input 'Go on?'\nnode { echo 'on' }"));
   await api.saveJob('outside', pipeline("build 'gated'"));
   await api.saveJob('quick', freestyle('true'));

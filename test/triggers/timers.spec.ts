@@ -166,6 +166,7 @@ describe('a timer', () => {
       api.app.get(PollSchedule).pollSoon(id);
       return !(await isArmed());
     });
+    await byHand(jenkins, '/job/app/2/stop');
 
     await api.saveJob('app', from('Plain'));
     expect((await triggersOf(api, 'app')).nextTicks[0]).toMatch(/T03:00:00.000Z$/);

@@ -434,10 +434,10 @@ class JschedBirths extends RunListener<Run> {
     }
   }
 
-  /** Stubs count as builds for the job's discarder, which could delete a run before the scheduler has read its result. */
+  /** Later runs and stubs may fill the job's discarder, which would delete this run before the scheduler has read its result. */
   void onCompleted(Run run, TaskListener listener) {
     hook.guarded('keeping a run') {
-      if (!run.parent.buildDiscarder || !hook.shared.histories[run.parent.fullName]?.notes?.any { it.key > run.number && it.value.startsWith('stub') }) return
+      if (!run.parent.buildDiscarder || !hook.markerOf(run) || !run.nextBuild) return
       JschedInside.change(run, [isPendingDelete: true])
       jenkins.util.Timer.get().schedule({ JschedInside.change(run, [isPendingDelete: false]) } as Runnable, 10, TimeUnit.MINUTES)
     }

@@ -21,7 +21,7 @@ export interface Run {
   id?: number;
   number(): Promise<number>;
   /** Waits for its result, in Jenkins' words. */
-  ended(): Promise<string>;
+  ended: () => Promise<string>;
   log(): Promise<string>;
   /** The rest of the lines that begin with "seen ", once it has ended. */
   seen(): Promise<string[]>;
@@ -34,7 +34,7 @@ export interface Side {
   api?: Api;
   controllers: RealJenkins[];
   /** A name that no other story has, and that is the same on both sides. */
-  name(name: string): string;
+  name: (name: string) => string;
   /** `on` keeps the job on one of the fleet's controllers. Otherwise its builds alternate. */
   save(name: string, xml: string, options?: { on?: 0 | 1; policy?: object }): Promise<unknown>;
   /** On a plain Jenkins it returns when the run has left the queue, unless `queued` is set. */
@@ -43,7 +43,7 @@ export interface Side {
   find(name: string, number: number): Promise<Run>;
 }
 
-function runOf(parts: Pick<Run, 'id' | 'number' | 'log' | 'stop'> & { result(): Promise<string | null> }): Run {
+function runOf(parts: Pick<Run, 'id' | 'number' | 'log' | 'stop'> & { result: () => Promise<string | null> }): Run {
   const ended = () => slowly(parts.result);
   const seen = async () => {
     await ended();

@@ -54,7 +54,7 @@ export function rotate(job: Item, now: number): void {
   const [artifactDays, artifactCount] = [limit('artifactDaysToKeep'), limit('artifactNumToKeep')];
   const spared = [findRun(job, 'lastSuccessfulBuild'), findRun(job, 'lastStableBuild')];
   for (const [newer, run] of job.runs.toReversed().entries()) {
-    if (!run.finished || run.record.keepLog || spared.includes(run)) continue;
+    if (!run.finished || run.record.keepLog || run.sparedUntil > now || spared.includes(run)) continue;
     const age = (now - run.record.timestamp) / DAY_MS;
     if (newer >= count || age > days) deleteRun(run);
     else if ((newer >= artifactCount || age > artifactDays) && Object.keys(run.record.artifacts).length > 0) {

@@ -20,6 +20,7 @@ const NOT_RESUMED = [
 
 /** After `kill`, a Pipeline's executors stay busy until Jenkins notices. */
 const KILLED_EXECUTOR_MS = 10_000;
+const SPARED_MS = 600_000;
 
 /** Starts and ends runs, and recovers them after a restart. */
 export class RunManager {
@@ -180,6 +181,8 @@ export class RunManager {
     run.save();
     storage.remove(run.key('steps'));
     job.active--;
+    if (job.runs.at(-1) !== run && this.jenkins.hookParts.serves('history', record))
+      run.sparedUntil = lifetime.now() + SPARED_MS;
     rotate(job, lifetime.now());
     queue.maintain();
     this.jenkins.questions.changed();

@@ -85,6 +85,8 @@ export class Run {
   lastMilestone?: number;
   /** Replaced by a journalled one for a Pipeline that can resume. */
   thread = new RunThread();
+  /** Until then the hook keeps the job's discarder off it. */
+  sparedUntil = 0;
   private erased = false;
 
   constructor(

@@ -88,7 +88,7 @@ export class BuildStep implements FleetStep<Args> {
       request: digest(
         Object.entries({ ...values, ...files })
           .filter(([name]) => !passwords.includes(name))
-          .sort(),
+          .sort(([a], [b]) => (a < b ? -1 : 1)),
       ),
       until,
       stopsChild: until !== 'queued',

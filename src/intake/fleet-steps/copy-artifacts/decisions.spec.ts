@@ -15,7 +15,7 @@ const BUILDS = [
   { number: 5, status: 'aborted', bare: true },
   { number: 6, status: 'running', keepForever: true, name: 'next', OS: 'mac' },
   { number: 50, status: 'running', jobId: OTHER },
-].map((build) => ({ id: build.number, jobId: SOURCE, keepForever: false, ...build }) as any);
+].map((build) => ({ id: build.number, jobId: SOURCE, keepForever: false, ...build }) as never);
 
 function sourceOf(causes: Record<number, number[]> = {}): SourceBuilds {
   const own = BUILDS.filter(({ jobId }) => jobId === SOURCE);
@@ -26,9 +26,9 @@ function sourceOf(causes: Record<number, number[]> = {}): SourceBuilds {
     },
     withNumber: async (number) => own.find((build) => build.number === number),
     upstreamOf: async (id) => BUILDS.filter((build) => causes[id]?.includes(build.id)),
-    displayNameOf: async ({ name, number }: any) => name ?? `#${number}`,
-    variablesOf: async ({ OS, number }: any) => new Map([['N', String(number)], ...(OS ? [['OS', OS]] : [])] as any),
-    leftArtifacts: async ({ bare }: any) => !bare,
+    displayNameOf: async ({ name, number }) => name ?? `#${number}`,
+    variablesOf: async ({ OS, number }) => new Map([['N', String(number)], ...(OS ? [['OS', OS]] : [])] as never),
+    leftArtifacts: async ({ bare }) => !bare,
   };
 }
 
@@ -124,7 +124,7 @@ describe('the files that copyArtifacts takes', () => {
 });
 
 describe('what copyArtifacts says', () => {
-  const source = { job: { name: 'team/lib' }, number: 7 } as any;
+  const source = { job: { name: 'team/lib' }, number: 7 } as never;
   const FAILED = { state: 'failed', fail: 'Failed to copy artifacts from lib with filter: **' };
   it.each([
     [{}, place(['a'], {}), { state: 'done', log: 'Copied 1 artifact from "team » lib" build number 7' }],

@@ -192,7 +192,7 @@ describe('any story of steps', () => {
     const step = ask({ extra: fc.array(want, { maxLength: 2 }), priority: fc.nat(2) });
     const property = fc.property(story(step, step, fc.nat(), fate, forgotten), (events) => {
       let claims = [];
-      for (const [id, event] of (events as any[]).entries()) {
+      for (const [id, event] of (events as unknown[]).entries()) {
         if (typeof event === 'number') claims.splice(event % claims.length, 1);
         else if (event.change) Object.assign(claims[event.of % claims.length] ?? {}, event.change);
         else claims.push(event.forgotten ? claimOf(id, A, TOLD_A) : claimOf(id, event, ASKED));

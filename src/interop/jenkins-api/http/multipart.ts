@@ -41,14 +41,14 @@ export async function* partsOf(request: FastifyRequest): AsyncGenerator<FilePart
     if ((room -= Buffer.byteLength(text)) < 0)
       fail(Problem.field('body', `is over the limit of ${MAX_TEXT_BYTES / MB} MB, without its files`, 413, 'limit'));
   };
-  parser.on('field', (field = '', text) => {
-    parts.write({ field, text });
+  parser.on('field', (field: string | undefined, text) => {
+    parts.write({ field: field ?? '', text });
     count(field + text);
   });
-  parser.on('file', (field = '', bytes, path) => {
+  parser.on('file', (field: string | undefined, bytes, path) => {
     // Its reader gets the error, if it has one.
     files.push(bytes.on('error', () => undefined));
-    parts.write({ field, path, bytes });
+    parts.write({ field: field ?? '', path, bytes });
     count(field + path);
   });
   parser.on('partsLimit', () => fail(tooManyFields()));
