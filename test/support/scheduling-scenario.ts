@@ -40,6 +40,7 @@ function usageOf({ job = 'other', ago = 20, mean = null, ended = 0, group = null
     tenant: 'default',
     priority: 5,
     slots: 1,
+    idleExecutors: null,
     workspace: 1,
     group: group && { key: group, limit },
     locks: false,

@@ -61,6 +61,11 @@ describe('a round among 2,000 lanes', () => {
     ['under a pause', { pauses: [{}] }, []],
     ["under the tenant's pause", { pauses: [{ tenant: 'default' }] }, []],
     ["at the tenant's cap", { fleet: [running], quotas: { default: { maxRunning: 1 } } }, []],
+    [
+      "at the tenant's cap with a build that only waits",
+      { fleet: [{ runs: [{ idleExecutors: 0, slots: 0 }] }], quotas: { default: { maxRunning: 1 } } },
+      [],
+    ],
     ['on a full disk', { fleet: [{ diskFull: true }] }, []],
     ["on another tenant's controller", { fleet: [{ tenants: ['other'] }] }, []],
     ['at the limit of starts', { settings: { maxStarting: 1 } }, [1]],
@@ -76,5 +81,14 @@ describe('a round among 2,000 lanes', () => {
     const { placements } = await planRound(snapshot, source);
     expect(placements.map(({ attempt }) => attempt.buildId)).toEqual(placed);
     expect(seen.size).toBeLessThan(5);
+  });
+
+  it("finds the child for which a build waits, at the tenant's cap", async () => {
+    const { snapshot, source } = scenario({
+      fleet: [{ runs: [{ idleExecutors: 0, slots: 0 }] }],
+      quotas: { default: { maxRunning: 1 } },
+      lanes: ids(1, 2000).map((id) => ({ job: `job ${id}`, builds: [id], start: id === 900 ? { awaited: true } : {} })),
+    });
+    expect((await planRound(snapshot, source)).placements.map(({ attempt }) => attempt.buildId)).toEqual([900]);
   });
 });

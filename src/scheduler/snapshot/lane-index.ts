@@ -46,6 +46,8 @@ export class LaneIndex {
   readonly groups = new Map<string, { firstId: number; topPriority: number }>();
   /** The lanes that need lockable resources, by tenant. All others are under `undefined`. */
   readonly withResources = new Buckets(({ tenant, resources }: Lane) => resources && tenant);
+  /** The lanes of children for which a build waits, by tenant. All others are under `undefined`. */
+  readonly awaited = new Buckets(({ tenant, start }: Lane) => start.awaited && tenant);
   /** The lanes whose builds wait while those of certain other jobs run. */
   readonly waitingForOtherJobs = new Set<Lane>();
   private readonly positions = new Map<string, { bucket: PriorityBucket; entry: LaneEntry }>();
@@ -61,6 +63,7 @@ export class LaneIndex {
     this.byPriority,
     this.byGroup,
     this.withResources,
+    this.awaited,
   ];
 
   constructor(

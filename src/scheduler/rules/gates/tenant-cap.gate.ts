@@ -29,6 +29,7 @@ export const tenantCapGate: Gate = {
   },
   blocksWholeTenant: (lane, snapshot) => {
     const { maxRunning } = snapshot.config.quotaOf(lane.tenant);
-    return maxRunning !== null && workingBuildsOf(lane, snapshot) >= maxRunning;
+    if (maxRunning === null || snapshot.runningByTenant.of(lane.tenant).size < maxRunning) return false;
+    return snapshot.laneIndex.awaited.of(lane.tenant).size === 0 || workingBuildsOf(lane, snapshot) >= maxRunning;
   },
 };
