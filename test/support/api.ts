@@ -53,10 +53,13 @@ export class Api {
 
   /** Waits until the build matches. */
   reaches({ id }: { id: number }, expected: object) {
+    let build;
     return until(async () => {
-      const build = await this.read(`/builds/${id}`);
+      build = await this.read(`/builds/${id}`);
       expect(build).toMatchObject(expected);
       return build;
+    }).catch((error) => {
+      throw new Error(`The build stayed as ${JSON.stringify(build)}`, { cause: error });
     });
   }
 
