@@ -132,7 +132,7 @@ class JschedQuestions {
     def questions = steps.findAll { it.respondsTo('describe') && it.respondsTo('take') }
     def waiting = questions.findAll { it.waiting } + steps.findAll { it.getClass().simpleName == 'InputStepExecution' }
     def working = (steps - waiting).findAll { !it.context.hasBody() && !(it.getClass().simpleName in HOLDERS) }
-    [state: 'running', questions: questions.sort { it.askedAt } + ofFreestyle.findAll { it.run == run }, idle: waiting && !working]
+    [state: 'running', questions: questions.sort { it.askedAt } + ofFreestyle.findAll { it.asker == run }, idle: waiting && !working]
   }
 
   /** One run's arguments must not make the listing too large for all. Its last questions lose theirs, and so fail. */
