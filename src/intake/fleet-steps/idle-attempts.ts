@@ -29,7 +29,8 @@ export class IdleAttempts implements StepFollower {
 
   async observe(term: Term, controller: Controller, open: OpenAttempt[]): Promise<void> {
     if (!hasFeature(controller, 'questions')) {
-      for (const { marker, idleExecutors } of open) if (idleExecutors !== null) this.states.of(term).set(marker, WORKING);
+      for (const { marker, idleExecutors } of open)
+        if (idleExecutors !== null) this.states.of(term).set(marker, WORKING);
       return;
     }
     for (const { versionId } of open)
@@ -49,7 +50,10 @@ export class IdleAttempts implements StepFollower {
       for (const { marker, state, waits } of runs) {
         if (state !== 'running') continue;
         // An executor is lent only for the fleet's own waits. A person answers whatever else runs.
-        const now = { isIdle: waits === 'outside' || (waits === 'inside' && waiting.has(marker)), waiting: waiting.get(marker) };
+        const now = {
+          isIdle: waits === 'outside' || (waits === 'inside' && waiting.has(marker)),
+          waiting: waiting.get(marker),
+        };
         states.set(marker, now);
         if (!isDeepStrictEqual(now, earlier.get(marker) ?? WORKING)) this.polls.pollSoon(controllerId);
       }

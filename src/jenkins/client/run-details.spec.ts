@@ -5,13 +5,21 @@ const change = (comment: string) => ({ commitId: 'c', comment, paths: [{ editTyp
 
 describe("a run's details", () => {
   it('keep a commit message from passing for other lines of the change log', () => {
-    const [log] = readRunDetails({ ...RUN, changeSets: [{ kind: 'git', items: [change('one\ncommit x\n')] }] }).changelogs;
+    const [log] = readRunDetails({
+      ...RUN,
+      changeSets: [{ kind: 'git', items: [change('one\ncommit x\n')] }],
+    }).changelogs;
     expect(log.match(/^.*commit .*|^:.*/gm)).toEqual(['commit c', '    commit x', expect.stringMatching(/ A\ta b$/)]);
   });
 
   it('leave out whole what is too large, and the runs that a matrix has from an earlier build', () => {
     const large = 'x'.repeat(300_000);
-    const part = (number: number) => ({ ...RUN, number, result: 'SUCCESS', url: `http://h/job/m/./OS=a%20b/${number}/` });
+    const part = (number: number) => ({
+      ...RUN,
+      number,
+      result: 'SUCCESS',
+      url: `http://h/job/m/./OS=a%20b/${number}/`,
+    });
     const details = readRunDetails({
       ...RUN,
       changeSet: { kind: 'git', items: [change(large)] },
