@@ -1,10 +1,13 @@
+import { JobStatsService } from '../../src/builds/job-stats/job-stats.service';
+import { Cli } from '../cli/jsched';
 import { has } from '../doctor/helpers';
+import { jenkinsUser } from '../import/setup';
 import {
   answerGate,
   buildsOf,
   expectChainToEndWithOneSlot,
-  firstOf,
   expectWaitingBuildsToGiveUpSlots,
+  firstOf,
 } from '../stories/waiting-builds';
 import { accessTo, bodyOf } from '../support/api';
 import { freestyle, parameters, pipeline } from '../support/job-xml';
@@ -69,20 +72,41 @@ describe('the build step', () => {
 it('without the hook, a job that may need it waits, and one that needs only history stays on one controller', async () => {
   const api = await startScheduler();
   bodyOf(await api.put('/fleet', { loadHook: false }));
-  const controllers = { a: await api.addController('a'), b: await api.addController('b') };
+  const add = (name: string) => api.addController(name, { capabilities: { labels: [name] } });
+  const controllers = { a: await add('a'), b: await add('b') };
   await api.saveJob('locking', pipeline("if (false) lock('db') {}"));
   const waiting = await api.waitsFor(await api.submit('locking'), 'missing_feature');
   expect(waiting.waiting.message).toMatch(/as it calls lock\. Run "jsched fleet save --load-hook yes".*uses\.ignore/);
   await api.saveJob('stating', pipeline("if (false) lock('db') {}"), { uses: { ignore: ['hook'] } });
   expect(await api.run('stating')).toMatchObject({ status: 'succeeded' });
 
-  await api.saveJob('looking', freestyle('echo $GIT_PREVIOUS_COMMIT'), { affinity: 'off' });
+  await api.saveJob('looking', pipeline('if (false) echo currentBuild.previousBuild'), { affinity: 'off' });
   const home = (await api.run('looking')).attempts[0].controller;
+  await api.app.get(JobStatsService).forgetWorkspaces((await api.read('/jobs/looking')).id);
+  const elsewhere = await api.submit('looking', on(`!${home}`));
+  await api.reaches(elsewhere, { waiting: { reason: 'history_elsewhere', message: has("this one can't go to") } });
   await api.post(`/controllers/${home}/drain`, {}).expect(({ status }) => expect(status).toBeLessThan(300));
   const next = await api.submit('looking');
   await api.reaches(next, { status: 'queued', waiting: { message: has(`so it runs on ${home}`) } });
 
   bodyOf(await api.put(`/controllers/${home}`, { ...accessTo(controllers[home]), loadHook: false }));
   bodyOf(await api.put('/fleet', { loadHook: true }));
-  for (const build of [waiting, next]) expect((await api.ended(build)).attempts.at(-1).controller).not.toBe(home);
+  for (const build of [waiting, elsewhere, next])
+    expect((await api.ended(build)).attempts.at(-1).controller).not.toBe(home);
+});
+
+it('without the hook, a job that looks at its earlier builds goes on after a cut-over only where it was adopted', async () => {
+  const api = await startScheduler();
+  bodyOf(await api.put('/fleet', { loadHook: false }));
+  const [source] = [await api.addController('source'), await api.addController('other')];
+  const user = jenkinsUser(source);
+  const xml = pipeline('if (false) echo currentBuild.previousBuild');
+  await user.create({ adopted: xml, moved: xml });
+  for (const name of ['adopted', 'moved']) await user.build(name);
+  const cli = (await Cli.of(api)).with(user.environment);
+  await cli.text('cutover adopted --adopt source');
+  await cli.text('cutover moved');
+  await api.app.get(JobStatsService).forgetWorkspaces((await api.read('/jobs/adopted')).id);
+  expect(await api.run('adopted')).toMatchObject({ attempts: [{ controller: 'source', execution: { number: 2 } }] });
+  await api.waitsFor(await api.submit('moved'), 'history_elsewhere');
 });

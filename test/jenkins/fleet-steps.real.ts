@@ -3,8 +3,8 @@ import {
   answerGate,
   buildsOf,
   expectChainToEndWithOneSlot,
-  firstOf,
   expectWaitingBuildsToGiveUpSlots,
+  firstOf,
 } from '../stories/waiting-builds';
 import { accessTo, bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';

@@ -24,6 +24,8 @@ export interface JobStats {
   meanMs: number | null;
   /** The most recently used comes first. */
   workspaces: JobWorkspace[];
+  /** The id of the controller whose own runs are the job's last builds. It may be that of none in the fleet. */
+  historyOn?: number;
 }
 
 export interface WorkspaceUse {
@@ -69,6 +71,7 @@ export class JobStatsService {
     const rows = await this.queries.durationsAndWorkspaces(jobId);
     return {
       meanMs: meanDurationOf(rows[0]?.recent),
+      historyOn: rows[0]?.historyOn ?? undefined,
       workspaces: rows.flatMap(({ controllerId, count, usedAt }) =>
         usedAt ? { controllerId, count, usedAt: usedAt.getTime() } : [],
       ),

@@ -1,6 +1,5 @@
 import type { SourceRecord } from '../../builds/history/build-records.repository';
-import type { AttemptStatus, BuildStatus } from '../../builds/lifecycle/status';
-import { isFinal } from '../../builds/lifecycle/status';
+import { type AttemptStatus, type BuildStatus, isFinal } from '../../builds/lifecycle/status';
 import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import { digest } from '../../platform/crypto/digest';
 

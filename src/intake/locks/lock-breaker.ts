@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';

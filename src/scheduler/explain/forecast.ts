@@ -138,10 +138,10 @@ export class Forecast implements RoundSource {
       attempt.starting = false;
       if (at > snapshot.now) continue;
       const { jobId, controllerId, workspace } = attempt;
-      const { meanMs, workspaces } = await this.statsOf(jobId);
+      const { workspaces, ...stats } = await this.statsOf(jobId);
       const had = workspaces.find((each) => each.controllerId === controllerId);
       const used = { controllerId, count: Math.max(workspace, had?.count ?? 0), usedAt: at };
-      this.jobStats.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((each) => each !== had)] });
+      this.jobStats.set(jobId, { ...stats, workspaces: [used, ...workspaces.filter((each) => each !== had)] });
       this.expectedEnds.delete(attempt);
       snapshot.endAttempt(attempt);
       yield { at, ended: attempt, guessed };

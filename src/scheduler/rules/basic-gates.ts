@@ -5,12 +5,12 @@ import { dispatchPausedGate } from './gates/dispatch-paused.gate';
 import { heldBuildGate } from './gates/held-build.gate';
 import { jobDisabledGate } from './gates/job-disabled.gate';
 import { quietPeriodGate } from './gates/quiet-period.gate';
-import { resourcesGates } from './gates/resources.gate';
 import { relatedJobGate } from './gates/related-job.gate';
+import { resourcesGates } from './gates/resources.gate';
 import { serialJobGate } from './gates/serial-job.gate';
 import { tenantCapGate } from './gates/tenant-cap.gate';
-import { upstreamBuildGate } from './gates/upstream-build.gate';
 import { throttleGate, unknownCategoryGate } from './gates/throttle.gate';
+import { upstreamBuildGate } from './gates/upstream-build.gate';
 import type { Gate } from './rule';
 
 /**

@@ -103,7 +103,7 @@ function plainSide(jenkins: RealJenkins, name: Side['name']): Side {
   };
 }
 
-function fleetSide(api: Api, controllers: RealJenkins[], name: Side['name']): Side {
+function fleetSide(api: Api, controllers: RealJenkins[], name: Side['name'], alternates = true): Side {
   const [pinned, started] = [new Map<string, number>(), new Map<string, number>()];
   const labelOf = (on: number) => ({ requires: { labels: `twin-${NAMES[on]}` } });
   const run = ({ id, number }: { id: number; number: number }) =>
@@ -125,7 +125,8 @@ function fleetSide(api: Api, controllers: RealJenkins[], name: Side['name']): Si
     async start(job, parameters = {}, { on = pinned.get(job) } = {}) {
       const count = started.get(job) ?? 0;
       started.set(job, count + 1);
-      return run(await api.submit(job, { parameters, ...labelOf(on ?? count % 2) }));
+      const where = on ?? (alternates ? count % 2 : undefined);
+      return run(await api.submit(job, { parameters, ...(where !== undefined && labelOf(where)) }));
     },
     find: async (job, number) =>
       run(
@@ -192,7 +193,10 @@ export function twin(title: string, story: Story, expected: unknown) {
   });
 }
 
-/** Tells every story again with the hook unloaded. Each must come out the same, or get to a build that waits for the hook. */
+/**
+ * Tells every story again with the hook unloaded: once alternating, and once where the scheduler chooses. Each must come out
+ * the same, or get to a build that waits for the hook.
+ */
 export function twinsWithoutHook() {
   describe('without the hook', () => {
     beforeAll(async () => {
@@ -201,7 +205,8 @@ export function twinsWithoutHook() {
         await slowly(async () => (await jenkins.send('/jsched-questions/', { method: 'POST' })).status === 404);
     });
 
-    it.each(stories)('no wrong green: $title', async ({ story, expected }) => {
+    const tellings = stories.flatMap((story) => [true, false].map((alternates) => ({ ...story, alternates })));
+    it.each(tellings)('no wrong green: $title, alternating $alternates', async ({ story, expected, alternates }) => {
       const { api, controllers } = twins;
       const { unique, name, observe } = uniqueNames();
       const unfinished = async () =>
@@ -217,9 +222,10 @@ export function twinsWithoutHook() {
           isOver ||
           (await unfinished()).some(({ waiting }) => /^(missing_feature|history_elsewhere)$/.test(waiting?.reason)),
       ).then(() => expected);
-      const observed = await Promise.race([refused, observe(story, fleetSide(ofStory, controllers, name))]).finally(
-        () => (isOver = true),
-      );
+      const observed = await Promise.race([
+        refused,
+        observe(story, fleetSide(ofStory, controllers, name, alternates)),
+      ]).finally(() => (isOver = true));
       for (const build of await unfinished()) await api.post(`/builds/${build.id}/cancel`);
       expect(observed).toEqual(expected);
     });

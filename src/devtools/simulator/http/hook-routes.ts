@@ -1,6 +1,6 @@
+import { describeArtifacts, receiveArtifact } from '../model/copies';
 import { history, ticket } from '../model/fleet-history';
 import { answerGate } from '../model/gates';
-import { describeArtifacts, receiveArtifact } from '../model/copies';
 import type { Jenkins } from '../model/jenkins';
 import { scriptBegun, supersede } from '../model/supersede';
 import { content, JSON_TYPE, notFound, oops, type Reply } from './reply';

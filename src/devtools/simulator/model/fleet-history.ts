@@ -1,5 +1,5 @@
 import { buildIdOfVersion } from '../../../execution/history/history-entry';
-import type { HistoryAnswer, HistoryRequest, Found, Stub } from '../../../execution/history/history-route';
+import type { Found, HistoryAnswer, HistoryRequest, Stub } from '../../../execution/history/history-route';
 import { buildIdIn } from '../../../jenkins/syntax/marker';
 import { toBytes } from '../bytes';
 import { element, textOf } from '../config/xml';

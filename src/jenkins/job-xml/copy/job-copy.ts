@@ -16,8 +16,8 @@ import {
 } from '../dom/xml';
 import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
 import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
-import { removeRequiredResources } from '../facts/required-resources';
 import { leaveOrderToScheduler } from '../facts/order-rules';
+import { removeRequiredResources } from '../facts/required-resources';
 import { replaceLabelParameters } from '../label-parameters';
 import {
   DEFINITION_TAGS,

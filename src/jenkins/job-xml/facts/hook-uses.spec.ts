@@ -21,6 +21,8 @@ it.each([
   ["load 'more.groovy'", 'steps'],
   ["when { triggeredBy 'TimerTrigger' }", 'history'],
   ['echo "${currentBuild.getBuildCauses()}"', 'history'],
+  ['def version = "1.${currentBuild.number}"', 'history'],
+  ["sh 'curl ${JOB_URL}lastSuccessfulBuild/artifact/a'", 'history'],
   ["when { changeset 'db/**' }", 'one controller'],
   ["post { fixed { echo 'x' } }", 'one controller'],
   ['echo "${currentBuild.previousBuild?.result}"', 'one controller'],

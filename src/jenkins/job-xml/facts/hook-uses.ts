@@ -20,8 +20,10 @@ const STEP = call('build|waitForBuild|lock|updateLock|milestone|throttle|copyArt
 const OTHER_METHOD = /(?<!\b(?:steps|script|this))\.\s*(?:build|lock)\b/g;
 const UNREAD = /@Library|(?<![\w.])(?:library|load|evaluate)\s*[(§?]/;
 const CAUSES = /\b(?:triggeredBy|getBuildCauses|buildCauses|[uU]pstreamBuilds|getUpstreamBuilds|submitterParameter)\b/;
+/** Without the hook these are the controller's own, even if the job stays there. */
+const IDENTITY = /\bcurrentBuild\s*\??\.\s*(?:number|id|absoluteUrl|get(?:Number|Id|AbsoluteUrl))\b|\bJOB_URL\b/;
 const HISTORY =
-  /\bcurrentBuild\s*\??\.\s*(?:number|id|(?:getP|p)revious\w+|(?:getC|c)hangeSets)\b|\bGIT_PREVIOUS_\w+|\b(?:changed|fixed|regression)\s*\{|\b(?:changeset|changelog)\s*(?:\(\s*)?(?:[§?]|pattern)/;
+  /\bcurrentBuild\s*\??\.\s*(?:(?:getP|p)revious\w+|(?:getC|c)hangeSets)\b|\bGIT_PREVIOUS_\w+|\b(?:changed|fixed|regression)\s*\{|\b(?:changeset|changelog)\s*(?:\(\s*)?(?:[§?]|pattern)/;
 const MAILER = /^hudson\.(?:tasks\.Mailer|maven\.reporters\.MavenMailer|plugins\.emailext\.ExtendedEmailPublisher)$/;
 
 /** Such code may call any step. */
@@ -38,7 +40,7 @@ function usesOfScript(script: string): HookUses | undefined {
   if (step) return usesOfUnreadCode(`calls ${step}`);
   // These names may also stand in an interpolation, or in a shell's script.
   const code = script.replace(/^[ \t]*\/\/.*$/gm, '');
-  const cause = CAUSES.exec(code)?.[0];
+  const cause = (CAUSES.exec(code) ?? IDENTITY.exec(code))?.[0];
   if (cause)
     return {
       parts: ['history', ...(cause === 'submitterParameter' ? ['gates'] : [])],
@@ -57,6 +59,7 @@ export function readHookUses(root: Element): HookUses | undefined {
   const parts = partsForBuilders(root);
   if (parts.length > 0)
     return { parts: ['questions', 'history', ...parts], history: true, because: 'has a step that reaches another job' };
+  if (IDENTITY.test(root.textContent ?? '')) return { parts: ['history'], history: true, because: 'uses JOB_URL' };
   const elements = descendants(root);
   if (elements.some(({ tagName }) => MAILER.test(tagName)))
     return { parts: [], history: true, because: 'mails when its result changes' };

@@ -20,8 +20,8 @@ import { type HookUses, readHookUses } from './hook-uses';
 import { type NodeUses, readNodeUses } from './job-nodes';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { type JobUses, readUses } from './job-uses';
-import { readRequiredResources, type RequiredResources, resourceProperties } from './required-resources';
 import { checkOrderRules, orderElements, type OrderFacts, readOrderFacts } from './order-rules';
+import { readRequiredResources, type RequiredResources, resourceProperties } from './required-resources';
 
 /* Reads the `JobFacts` of a `config.xml`, and refuses a job that the scheduler can't run. */
 
