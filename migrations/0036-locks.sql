@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS lock_claims (
   questionId BIGINT NULL,
   request MEDIUMTEXT NOT NULL,
   state VARCHAR(16) NOT NULL,
+  silent BOOLEAN NOT NULL DEFAULT FALSE,
   failure TEXT NULL,
   createdAt DATETIME(3) NOT NULL,
   grantedAt DATETIME(3) NULL,
@@ -40,3 +41,6 @@ CREATE TABLE IF NOT EXISTS locks (
   KEY by_claim (claimId),
   FOREIGN KEY (claimId) REFERENCES lock_claims (id) ON DELETE CASCADE
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- JSON: after a restore, the locks that are held on the controller without a claim.
+ALTER TABLE controllers ADD COLUMN forgottenLocks MEDIUMTEXT NULL;

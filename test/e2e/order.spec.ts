@@ -1,3 +1,4 @@
+import { letGo, lockIs } from '../locks/helpers';
 import { bodyOf } from '../support/api';
 import { AT_ONCE, concurrentJob, FOR_LONG, freestyle, parameters, pipeline } from '../support/job-xml';
 import { beside, BLOCK_UPSTREAM, noConcurrency, thenBuild, throttle } from '../support/order-xml';
@@ -37,6 +38,25 @@ describe('milestones', () => {
     const database = await connectTo(api.environment.DATABASE_URL);
     const owed = 'SELECT buildId FROM supersessions UNION SELECT buildId FROM milestones WHERE NOT settled';
     await until(async () => ((await database.query(owed))[0] as unknown[]).length === 0);
+  });
+
+  it('give a superseded build no lock, however late it hears that it is', async () => {
+    const { api, a } = await fleetOfTwo();
+    await api.saveJob('app', pipeline("input 'Start'; lock('prod') { input 'Deploy'; milestone 1 }"));
+    const [older, newer] = [await api.submit('app', on('a', {})), await api.submit('app', on('b', {}))];
+    await letGo(api, newer);
+    await lockIs(api, 'prod', { holder: { buildId: newer.id } });
+    await letGo(api, older);
+    await lockIs(api, 'prod', { waiting: [{ buildId: older.id }] });
+    let refusals = 0;
+    a.onRequest = ({ path }) => (a.faults.status = path.includes('supersede') && ++refusals ? 503 : undefined);
+    await letGo(api, newer);
+    await lockIs(api, 'prod', { holder: { buildId: older.id } });
+    const before = refusals;
+    await until(() => refusals > before);
+    [a.onRequest, a.faults.status] = [undefined, undefined];
+    expect(await api.ended(older)).toMatchObject(superseded('app#2'));
+    expect(await api.log(older)).not.toContain('Lock acquired');
   });
 
   it("keep a rerun from passing what a newer build has, and don't hold that one up", async () => {

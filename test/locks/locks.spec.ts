@@ -1,6 +1,7 @@
 import { Cli } from '../cli/jsched';
-import { alerted, dumpOf, NEVER, QUICK, restore } from '../restore/helpers';
-import { bodyOf } from '../support/api';
+import { dumpOf, NEVER, QUICK, restore } from '../restore/helpers';
+import { accessTo, bodyOf } from '../support/api';
+import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, concurrentJob, FOR_LONG, parameters, pipeline, requiredResources } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -75,7 +76,12 @@ describe('a lock', () => {
     await until(async () => (await api.read('/alerts?kind=lock.stuck')).items.length === 2);
 
     await api.post('/locks/a/free', { buildId: forA.id }).expect(409);
-    expect(bodyOf(await api.post('/locks/a/free', {}))).toEqual({ name: 'a', buildId: holder.id, job: 'flow' });
+    expect(bodyOf(await api.post('/locks/a/free', {}))).toEqual({
+      name: 'a',
+      buildId: holder.id,
+      job: 'flow',
+      controller: 'one',
+    });
     await inside(api, forA);
     await lockIs(api, 'b', { holder: { buildId: plain.id, fateUnknown: true } });
     await one.boot();
@@ -106,8 +112,9 @@ describe('a lock', () => {
     });
     expect(await cli.text('locks list')).toMatch(/p1 +phone +held .*plain #1[^]*p2 +phone +held .*flow #2/);
 
-    await cli.text(`locks free p1 --build ${plain.id}`);
-    await api.post('/locks/p2/free', {}).expect(200);
+    expect((await api.post('/locks/p2/free', {}).expect(409)).text).toContain('both may use the resource');
+    expect((await cli.run(`locks free p1 --build ${plain.id} --force`)).stderr).toContain('beside the next holder');
+    await api.post('/locks/p2/free', { force: true }).expect(200);
     expect(await api.ended(plain)).toMatchObject({
       status: 'aborted',
       reason: expect.stringContaining('freed by hand'),
@@ -116,9 +123,32 @@ describe('a lock', () => {
     expect(await api.log(flow)).toContain('its lock "p2" was freed by hand');
   });
 
-  it('is found with its true holder after a restore', async () => {
-    const { api: old } = await startFleet(QUICK);
+  it('passes a waiter that is no longer heard, which has its turn again when it is', async () => {
+    const { api, one } = await startFleet({ JSCHED_DOWN_AFTER_MS: '1000' });
+    const loadHook = async (loadHook: boolean) =>
+      bodyOf(await api.put('/controllers/one', { ...accessTo(one), capabilities: { labels: ['one'] }, loadHook }));
+    await api.saveJob('flow', holding());
+    const first = await api.submit('flow', on('two'));
+    await inside(api, first);
+    const unheard = await api.reaches(await api.submit('flow', on('one')), waits('awaiting_lock'));
+    const next = await api.reaches(await api.submit('flow', on('two')), waits('awaiting_lock'));
+    const last = await api.reaches(await api.submit('flow', on('two')), waits('awaiting_lock'));
+    await loadHook(false);
+    await lockIs(api, 'db', { waiting: [{ buildId: next.id }, { buildId: last.id }] });
+    await letGo(api, first);
+    await inside(api, next);
+    await loadHook(true);
+    await lockIs(api, 'db', { waiting: [{ buildId: unheard.id }, { buildId: last.id }] });
+    await letGo(api, next);
+    await letGo(api, unheard);
+    expect(await api.ended(unheard)).toMatchObject({ status: 'succeeded' });
+  });
+
+  it('is found with its true holder after a restore, even one that the database has forgotten', async () => {
+    const { api: old, one } = await startFleet(QUICK);
     await old.saveJob('flow', holding(), NEVER);
+    await old.saveJob('named', holding('params.P'), NEVER);
+    await old.saveJob('plain', sleeperWith({ resourceNames: '$ENV' }));
     const first = await old.submit('flow', on('one'));
     await inside(old, first);
     const second = await old.reaches(await old.submit('flow', on('two')), waits('awaiting_lock'));
@@ -126,9 +156,18 @@ describe('a lock', () => {
     const dump = await dumpOf(old.environment.DATABASE_URL);
     await letGo(old, first);
     await inside(old, second);
+    await inside(old, await old.submit('named', { parameters: { P: 'a' }, ...on('one') }));
+    await old.running(await old.submit('plain', { parameters: { T: 600, ENV: 'b' }, ...on('one') }));
 
     const api = await restore(old, dump);
-    await alerted(api, 'database.restored', {});
+    const plain = (ENV: string) => api.submit('plain', { parameters: { T: 0, ENV }, ...on('two') });
+    const [forA, forB, forC] = [await plain('a'), await plain('b'), await plain('c')];
+    expect(await api.ended(forC)).toMatchObject({ status: 'succeeded' });
+    await api.waitsFor(forA, 'awaiting_lock');
+    expect((await api.why(forB)).waiting.message).toContain('the lock "b" is reserved by "plain" #1 on "one"');
+    expect(await readOn(one, '/job/named/1/consoleText')).not.toContain('Finished');
+    for (const job of ['named', 'plain']) await byHand(one, `/job/${job}/1/stop`);
+    for (const build of [forA, forB]) expect(await api.ended(build)).toMatchObject({ status: 'succeeded' });
     await lockIs(api, 'db', { holder: { buildId: second.id }, waiting: [{ buildId: third.id }] });
     for (const build of [second, third]) await letGo(api, build);
     for (const build of [first, second, third]) expect(await api.ended(build)).toMatchObject({ status: 'succeeded' });

@@ -7,8 +7,8 @@ import { Installation } from '../../platform/database/installation';
 import { BuildsQueries } from './builds.queries';
 import { BuildsRepository } from './builds.repository';
 
-/** The groups are the unsigned marker, the build's id, the attempt's number and the signature. */
-const MARKER = /^(jsched-\w+-(\d{1,15})-(\d{1,9})-[\da-f]{8})([\da-f]{12})?$/;
+/** The groups are the unsigned marker, the build's id, the attempt's number and the signature. Keys of locks may follow. */
+const MARKER = /^(jsched-\w+-(\d{1,15})-(\d{1,9})-[\da-f]{8})([\da-f]{12})?(?:-[\da-f]{8})*$/;
 
 /** Makes the attempts' markers, and tells what the database knows of a marker that is found on a controller. */
 @Injectable()

@@ -18,7 +18,7 @@ import { PendingDownstreamRepository } from './pending-downstream.repository';
 import { BUILD_RESULTS, type BuildResult, type BuildStatus, isFinal, TRANSITIONS } from './status';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
-  Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;
+  Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>> & { markerEnding?: string };
 type AttemptRef = Pick<Attempt, 'id' | 'buildId'>;
 /** What has been found out about an attempt's execution. */
 export type ExecutionUpdate = Partial<
@@ -239,7 +239,7 @@ export class BuildLifecycle {
     return build?.status === 'queued' && this.isOverdue(build) && this.endAsExpired(tx, build);
   }
 
-  private async open(tx: Transaction, attempt: NewAttempt): Promise<Partial<Attempt> | null> {
+  private async open(tx: Transaction, { markerEnding = '', ...attempt }: NewAttempt): Promise<Partial<Attempt> | null> {
     const { buildId, controllerId } = attempt;
     const build = await this.builds.lock(tx, buildId);
     if (build?.status !== 'queued') return null;
@@ -252,7 +252,7 @@ export class BuildLifecycle {
     }
     const number = build.attempt + 1;
     await this.transition(tx, build, 'starting', { attempt: number, reason: null, expiresAt: null });
-    const marker = this.attemptMarkers.create(buildId, number);
+    const marker = this.attemptMarkers.create(buildId, number) + markerEnding;
     const { jobId, versionId } = build;
     tx.afterCommit(() => this.events.emit('build.execute', { buildId }));
     const createdAt = this.clock.now();

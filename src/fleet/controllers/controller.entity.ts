@@ -79,6 +79,8 @@ export class Controller {
   @Column('simple-json', { nullable: true }) drain!: Drain | null;
   @Column('simple-json', { nullable: true }) maintenance!: Maintenance | null;
   @Column('simple-json', { nullable: true }) reservation!: SlotReservation | null;
+  /** After a restore, the keys of the locks that are held there without a claim, each with its holder. */
+  @Column('simple-json', { nullable: true }) forgottenLocks!: [string, string][] | 'unheard' | null;
 
   @Column('varchar') state!: HealthState;
   /** Why the controller isn't up. */

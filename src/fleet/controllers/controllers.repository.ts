@@ -117,6 +117,15 @@ export class ControllersRepository {
     return this.update(tx, id, { reservation });
   }
 
+  setForgottenLocks(tx: Transaction, id: number, forgottenLocks: Controller['forgottenLocks']): Promise<void> {
+    return this.update(tx, id, { forgottenLocks });
+  }
+
+  /** For a restore: a build on any controller may have taken locks in the time that was lost. */
+  async doubtLocks(sql: Sql): Promise<void> {
+    await sql.manager.update(Controller, { approved: true }, { forgottenLocks: 'unheard' });
+  }
+
   setTenants(tx: Transaction, id: number, tenants: string[]): Promise<void> {
     return this.update(tx, id, { tenants });
   }

@@ -49,6 +49,9 @@ export interface FleetStep<Args = unknown> {
   /** What the open questions that have begun are to be told now, by their ids. A reply is sent if its state is new. */
   replies(term: Term, questions: Question[]): Promise<Map<number, Reply>>;
 
+  /** Whether a step that was told this can end without us. It is left alone even if a restore has forgotten its run. */
+  needsNoReply?(told: string | null | undefined): boolean;
+
   /** Called in the transaction that closes a question, once it is known to have ended. It may never have begun. */
   end?(tx: Transaction, question: Question): Promise<void>;
 }

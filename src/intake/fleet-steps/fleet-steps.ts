@@ -51,7 +51,8 @@ export class FleetSteps {
   /** The questions, as listed, whose reply is on its way. */
   private readonly sending = new PerTerm(() => new Set<string>());
   private readonly loop: Loop;
-  private hasOpen = false;
+  /** Whether any question was open at the last look. */
+  hasOpen = false;
 
   constructor(
     loops: Loops,
@@ -86,21 +87,24 @@ export class FleetSteps {
     const { seen, refused } = await this.records.compare(term, listings);
     this.hasOpen = seen.length > 0;
     for (const { controllerId, run, listed, why } of refused)
-      this.send(term, controllerId, run, listed, ourFailure(why));
+      if (!this.steps.get(listed.step)?.needsNoReply?.(listed.told))
+        this.send(term, controllerId, run, listed, ourFailure(why));
     // Ends come first, so that a step finds free what the step before it held.
     for (const each of seen)
       if (each.hasEnded) await this.loop.attempt({ id: each.row.id }, () => this.close(term, each));
     const open = seen.filter(({ hasEnded }) => !hasEnded);
     for (const [controllerId, there] of groupBy(open, ({ row }) => row.controllerId))
       this.watcher.keep(term, controllerId, [...new Map(there.map(({ row }) => [row.attemptId, runOf(row)])).values()]);
-    for (const each of open) await this.beginIfNew(term, each);
+    // On one Jenkins a superseded build is interrupted before the newer one goes on, so it never gets the lock that that leaves.
+    for (const each of open) if (!each.row.owedInterruption) await this.beginIfNew(term, each);
 
     const replies = await this.repliesTo(term, open);
     const waiting = new Map<string, Waiting>();
     for (const { row, listed } of open) {
       const reply = replies.get(row.id);
       if (reply?.waiting && !waiting.has(row.marker)) waiting.set(row.marker, reply.waiting);
-      if (reply && listed) this.send(term, row.controllerId, runOf(row), listed, reply, row.id);
+      if (reply && listed && !row.owedInterruption)
+        this.send(term, row.controllerId, runOf(row), listed, reply, row.id);
     }
     this.idleAttempts.update(term, listings, waiting);
   }

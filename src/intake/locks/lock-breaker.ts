@@ -6,6 +6,7 @@ import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { Database } from '../../platform/database/database';
 import { quoted } from '../../platform/text/words';
+import { isAttemptOpen, isFateUnknown } from '../../scheduler/locks/claim';
 import { LocksRepository } from '../../scheduler/locks/locks.repository';
 import { LocksService } from '../../scheduler/locks/locks.service';
 import type { FreedLockDto, FreeLockBody } from './locks.dto';
@@ -29,9 +30,16 @@ export class LockBreaker {
     const notHeld = () => new Problem(409, 'not_held', `No build holds the lock "${name}".`);
     const claim = (await this.locks.readClaims({ tenants: [tenant] })).find(({ names }) => names.includes(name));
     if (!claim) throw notHeld();
-    const { id, buildId, job, attemptId, questionId } = claim;
+    const { id, buildId, job, controller, attemptId, questionId } = claim;
     if (buildId !== (expected.buildId ?? buildId))
       throw new Problem(409, 'other_holder', `The lock "${name}" is now held by build ${buildId}. Nothing was freed.`);
+    if (!expected.force && isAttemptOpen(claim) && !isFateUnknown(claim))
+      throw new Problem(
+        409,
+        'holder_runs',
+        `Build ${buildId} still runs on "${controller}". Cancel it, and the lock is freed once it has ended. ` +
+          'With force the next build gets the lock at once, and both may use the resource until this one has stopped.',
+      );
     const reason = `its lock ${quoted(name)} was freed by hand, by ${who}`;
     await this.database.transaction(async (tx) => {
       // The build is locked first, as in every step. That keeps its rerun from being taken for this attempt.
@@ -42,6 +50,6 @@ export class LockBreaker {
         throw notHeld();
       this.locks.announce(tx);
     });
-    return { name, buildId, job };
+    return { name, buildId, job, controller };
   }
 }

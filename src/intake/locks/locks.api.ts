@@ -55,7 +55,7 @@ export class LocksApi {
     id: 'lock.free',
     access: 'admin',
     summary: 'Take a lock from its holder',
-    note: 'The next build gets it at once. If the holder still runs, its `lock` step fails or its build is stopped.',
+    note: 'The next build gets it at once. If the holder still runs, its `lock` step fails or its build is stopped, and until then both may use the resource.',
     answers: FreedLockDto,
   })
   async free(

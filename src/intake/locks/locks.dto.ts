@@ -65,7 +65,7 @@ const lock = z.object({
     })
     .nullable(),
   waiting: z
-    .array(z.object(user))
+    .array(z.object({ ...user, number: z.number().nullable().describe('Null for a build in the queue.') }))
     .describe('The first 100 that could use it: steps in the order of their turns, then the first build of each lane.'),
 });
 
@@ -76,10 +76,16 @@ export class FreeLockBody extends dtoOf(
   z
     .strictObject({
       buildId: z.int().min(1).optional().describe('The holder that you mean. With any other, the answer is 409.'),
+      force: z.boolean().default(false).describe('Without it, the answer is 409 if the holder is known to be running.'),
     })
     .meta({ example: { buildId: 42 } }),
 ) {}
 
 export class FreedLockDto extends dtoOf(
-  z.object({ name: z.string(), buildId: z.number().describe('The build that held it.'), job: z.string() }),
+  z.object({
+    name: z.string(),
+    buildId: z.number().describe('The build that held it.'),
+    job: z.string(),
+    controller: z.string().describe('Where that build may still be using the resource.'),
+  }),
 ) {}

@@ -64,6 +64,7 @@ export class RestoreRecovery {
       if (!last) return;
       const lostMs = Math.max(0, this.clock.msSince(last.noticedAt));
       await this.idGaps.skipIds(sql, lostMs);
+      await this.controllers.doubtLocks(sql);
       await sessionTransaction(sql, async () => {
         if (!(await this.endStandby(sql, ['watching', 'unsure', 'copy']))) return;
         await this.idGaps.skipBuildNumbers(sql, last.noticedAt, lostMs);
@@ -91,6 +92,7 @@ export class RestoreRecovery {
     this.log.warn('the database was restored', { lostSince });
     await this.idGaps.skipIds(sql, lostMs);
     await this.holdBuildsInDoubt(sql);
+    await this.controllers.doubtLocks(sql);
 
     // The time is above every epoch that was given out since the backup, and is an era that no backup has.
     const era = noticedAt.getTime();

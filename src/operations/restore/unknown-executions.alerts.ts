@@ -45,7 +45,7 @@ export class UnknownExecutionsAlerts {
       name,
       describe: () => ({
         title: `${quoted(name)} runs builds that the database doesn't know`,
-        detail: `They were started in a time that a restore has forgotten, or by another installation with the same data: ${listed(executions.map(({ what }) => oneLine(what)))}. They are left to run and take their slots, but hold no lock or concurrency group.`,
+        detail: `They were started in a time that a restore has forgotten, or by another installation with the same data: ${listed(executions.map(({ what }) => oneLine(what)))}. They are left to run and keep their slots and their lockable resources, but count for no concurrency group or throttle.`,
         action:
           'Let them finish, or stop them in Jenkins. Pause a job that must not run beside them. If new ones appear, stop the other installation.',
       }),

@@ -7,16 +7,30 @@ import type { Term } from '../../platform/leadership/term';
 import { BacklogQueries } from '../../queue/backlog.queries';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { markerEndingFor } from '../locks/forgotten-locks';
 import { LockTaken } from '../locks/locks.repository';
 import { LocksService } from '../locks/locks.service';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import type { Placement } from './assign-controller';
 import { PlacementQueries } from './placement.queries';
 
-function attemptOf({ target, attempt, warm, explanation: placement }: Placement): NewAttempt {
+function attemptOf({ target, attempt, warm, resources, explanation: placement }: Placement): NewAttempt {
   const { buildId, controllerId, job, slots, workspace, locks } = attempt;
   const { name: controller, url: controllerUrl } = target.controller;
-  return { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks, warm, placement };
+  const markerEnding = markerEndingFor(attempt.tenant, resources);
+  return {
+    buildId,
+    controllerId,
+    controller,
+    controllerUrl,
+    job,
+    slots,
+    workspace,
+    locks,
+    warm,
+    placement,
+    markerEnding,
+  };
 }
 
 /**

@@ -24,6 +24,8 @@ export const isAttemptOpen = ({ attemptStatus }: Fate): boolean => ['starting', 
 export const isFateUnknown = ({ attemptStatus, controllerState }: Fate): boolean =>
   attemptStatus === 'lost' || controllerState === 'down';
 
-/** A claim whose controller is down is passed over, and has its old place if it comes back. */
-export const isInLine = (claim: Fate & Pick<Claim, 'state'>): boolean =>
-  (claim.state === 'asked' || claim.state === 'waiting') && isAttemptOpen(claim) && !isFateUnknown(claim);
+export const isUndecided = ({ state }: Claim): boolean => state === 'asked' || state === 'waiting';
+
+/** A claim that is silent, or whose controller is down, is passed over. It has its old place if it comes back. */
+export const isInLine = (claim: Claim): boolean =>
+  isUndecided(claim) && !claim.silent && isAttemptOpen(claim) && !isFateUnknown(claim);

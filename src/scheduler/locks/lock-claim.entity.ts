@@ -37,6 +37,8 @@ export class LockClaim {
   @Column('bigint', { nullable: true }) questionId!: number | null;
   @Column('simple-json') request!: LockRequest;
   @Column('varchar') state!: ClaimState;
+  /** Its step waits, and has not been heard for a while. */
+  @Column('boolean') silent!: boolean;
   @Column('text', { nullable: true, transformer: clipped }) failure!: string | null;
   @Column('datetime') createdAt!: Date;
   @Column('datetime', { nullable: true }) grantedAt!: Date | null;

@@ -3,6 +3,7 @@ import { asLabelExpression, matchesLabels, parseLabelExpression } from '../../je
 import type { Want } from '../../jobs/wanted-resources';
 import { counted, listed, oneLine, quoted } from '../../platform/text/words';
 import { type Claim, isFateUnknown } from './claim';
+import type { Forgotten } from './forgotten-locks';
 import type { ResourceState } from './resource.entity';
 
 export const LOCK_REASONS = ['awaiting_lock', 'lock_stuck', 'no_resource'] as const;
@@ -21,6 +22,7 @@ export interface Holder {
 export interface TenantLocks {
   resources: ResourceState[];
   claims: Claim[];
+  forgotten?: Forgotten;
 }
 
 export const holderOf = (claim: Claim): Holder => ({
@@ -35,12 +37,15 @@ export class LockTable {
   private readonly reservations = new Map<string, string>();
   private readonly byLabel = new Map<string, string[]>();
 
-  constructor(private readonly resources: ResourceState[]) {
+  constructor(
+    private readonly resources: ResourceState[],
+    readonly forgotten?: Forgotten,
+  ) {
     for (const { name, reservedBy } of resources) if (reservedBy) this.reservations.set(name, reservedBy);
   }
 
-  static of({ resources, claims }: TenantLocks): LockTable {
-    const table = new LockTable(resources);
+  static of({ resources, claims, forgotten }: TenantLocks): LockTable {
+    const table = new LockTable(resources, forgotten);
     for (const claim of claims) table.take(claim.names, holderOf(claim));
     return table;
   }
@@ -60,6 +65,7 @@ export class LockTable {
 
   /** The free names that meet all the wants, or null. With `random`, any of them will do, and not only the first. */
   pick(wants: Want[], random?: () => number): string[] | null {
+    if (this.forgotten?.unheard) return null;
     const picked = new Set<string>();
     for (const want of wants) {
       const own = this.candidatesOf(want);
@@ -87,12 +93,25 @@ export class LockTable {
   /** Why the wants can't be met now, or null if they can. */
   obstacleTo(wants: Want[]): LockWait | null {
     if (this.pick(wants)) return null;
+    if (this.forgotten?.unheard)
+      return {
+        reason: 'lock_stuck',
+        message:
+          `the database was restored, and ${quoted(this.forgotten.unheard)} has yet to show which locks its builds hold. ` +
+          'If that controller is down, bring it back or remove it',
+      };
     const obstacles = wants.flatMap((want) => (this.pick([want]) ? [] : this.obstacleToOne(want)));
     return obstacles.find(({ reason }) => reason !== 'awaiting_lock') ?? obstacles[0] ?? null;
   }
 
+  /** Who keeps the name from builds, other than a claim. */
+  reservationOf(name: string): string | undefined {
+    const holder = this.forgotten?.holderOf(name);
+    return holder ? `${holder}, which took it in the time that a restore has lost` : this.reservations.get(name);
+  }
+
   private isFree(name: string): boolean {
-    return !this.holders.has(name) && !this.reservations.has(name);
+    return !this.holders.has(name) && !this.reservationOf(name);
   }
 
   private obstacleToOne(want: Want): LockWait {
@@ -135,7 +154,7 @@ export class LockTable {
     const holder = this.holders.get(name);
     return holder
       ? `${quoted(name)} is ${holder.isNext ? 'kept for' : 'held by'} build ${holder.buildId} of ${quoted(holder.job)}`
-      : `${quoted(name)} is reserved by ${oneLine(this.reservations.get(name) ?? '')}`;
+      : `${quoted(name)} is reserved by ${oneLine(this.reservationOf(name) ?? '', 300)}`;
   }
 }
 

@@ -38,6 +38,10 @@ export class LocksRepository {
     return Boolean((await tx.manager.update(LockClaim, { id, state: In(UNDECIDED) }, changes)).affected);
   }
 
+  async setSilent(tx: Transaction, id: number, silent: boolean): Promise<void> {
+    await tx.manager.update(LockClaim, { id }, { silent });
+  }
+
   /** Throws `LockTaken`. */
   async grant(tx: Transaction, { id, tenant }: Pick<LockClaim, 'id' | 'tenant'>, names: string[], grantedAt: Date) {
     if (!(await this.decide(tx, id, { state: 'held', grantedAt }))) return;

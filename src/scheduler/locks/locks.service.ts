@@ -1,24 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
+import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
 import type { Transaction } from '../../platform/database/transaction';
 import { groupBy } from '../../platform/util/group-by';
 import type { Lane } from '../../queue/lane';
 import type { Claim } from './claim';
 import { ClaimsQueries } from './claims.queries';
+import { forgottenOf } from './forgotten-locks';
 import type { TenantLocks } from './lock-table';
 import { LocksRepository } from './locks.repository';
 import type { ResourceState } from './resource.entity';
 import { ResourcesRepository } from './resources.repository';
 
-/** By tenant. One that has neither resources nor claims may be missing. */
-export type FleetLocks = ReadonlyMap<string, TenantLocks>;
-
-function byTenant(resources: (ResourceState & { tenant: string })[], claims: Claim[]): FleetLocks {
-  const [defined, claimed] = [groupBy(resources, ({ tenant }) => tenant), groupBy(claims, ({ tenant }) => tenant)];
-  const tenants = [...defined.keys(), ...claimed.keys()];
-  return new Map(tenants.map((it) => [it, { resources: defined.get(it) ?? [], claims: claimed.get(it) ?? [] }]));
-}
+/** By tenant. */
+export type FleetLocks = Pick<ReadonlyMap<string, TenantLocks>, 'get'>;
 
 /** Reads the locks on any instance, and takes those with which a build is placed. */
 @Injectable()
@@ -27,6 +23,7 @@ export class LocksService {
     private readonly locks: LocksRepository,
     private readonly claims: ClaimsQueries,
     private readonly resources: ResourcesRepository,
+    private readonly fleet: FleetService,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {}
@@ -34,14 +31,15 @@ export class LocksService {
   /** Of the tenants, or of all. It may lack a lock that is being taken, which the table's key then shows. */
   async read(tenants?: string[]): Promise<FleetLocks> {
     if (tenants?.length === 0) return new Map();
-    return byTenant(...(await Promise.all([this.resources.states(tenants), this.readClaims({ tenants })])));
+    return this.byTenant(...(await Promise.all([this.resources.states(tenants), this.readClaims({ tenants })])));
   }
 
-  /** Of the tenants that have claims. */
-  async readClaimed(): Promise<FleetLocks> {
+  /** Of each tenant that has claims. */
+  async readClaimed(): Promise<TenantLocks[]> {
     const claims = await this.readClaims({});
     const tenants = [...new Set(claims.map(({ tenant }) => tenant))];
-    return byTenant(tenants.length > 0 ? await this.resources.states(tenants) : [], claims);
+    const all = await this.byTenant(tenants.length > 0 ? await this.resources.states(tenants) : [], claims);
+    return tenants.map(all.get);
   }
 
   async ofTenant(tenant: string): Promise<TenantLocks> {
@@ -84,5 +82,16 @@ export class LocksService {
   async variablesOfAttempt(tenant: string, attemptId: number): Promise<Record<string, string>> {
     const [claim] = await this.readClaims({ tenants: [tenant], attemptId, ofJobs: true });
     return claim ? this.variablesOf(claim) : {};
+  }
+
+  private async byTenant(resources: (ResourceState & { tenant: string })[], claims: Claim[]) {
+    const [defined, claimed] = [groupBy(resources, ({ tenant }) => tenant), groupBy(claims, ({ tenant }) => tenant)];
+    const controllers = await this.fleet.all();
+    const get = (tenant: string): TenantLocks => ({
+      resources: defined.get(tenant) ?? [],
+      claims: claimed.get(tenant) ?? [],
+      forgotten: forgottenOf(controllers, tenant),
+    });
+    return { get };
   }
 }

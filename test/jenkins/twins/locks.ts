@@ -232,7 +232,7 @@ describe('lock', () => {
     await api.saveJob(name, pipeline(script), { warmUp: 0 });
     const build = await api.submit(name);
     await slowly(async () => (await api.log(build)).includes('\ninside'));
-    bodyOf(await api.post(`/locks/${name}/free`, {}));
+    bodyOf(await api.post(`/locks/${name}/free`, { force: true }));
     await slowly(async () => (await api.read(`/builds/${build.id}`)).finishedAt);
     expect(await api.read(`/builds/${build.id}`)).toMatchObject({ status: 'failed' });
     const log = await api.log(build);

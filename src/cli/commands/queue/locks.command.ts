@@ -33,13 +33,19 @@ export class LocksCommand extends CommandGroup {
   }
 
   @Verb('free <name>', 'Take a lock from its holder, and give it to the next', {
-    flags: { '--build <id>': { about: 'only if this build holds it', parse: count } },
+    flags: {
+      '--build <id>': { about: 'only if this build holds it', parse: count },
+      '--force': 'even though the holder is known to be running',
+    },
     notes:
-      'If the holder still runs, its lock step fails or its build is stopped. To free a lock gently, cancel the build.',
+      'If the holder still runs, it is ended as soon as it can be reached. Until then two builds may use the resource.',
     examples: ['locks free staging-db --build 42'],
   })
-  async free(name: string, { build }: { build?: number }): Promise<void> {
-    const freed = await this.api.post<FreedLockDto>(route`/locks/${name}/free`, { body: { buildId: build } });
+  async free(name: string, { build, force }: { build?: number; force?: boolean }): Promise<void> {
+    const freed = await this.api.post<FreedLockDto>(route`/locks/${name}/free`, { body: { buildId: build, force } });
     this.output.done(freed, `${freed.name} is taken from build ${freed.buildId} of ${freed.job}.`);
+    this.output.note(
+      `If that build still runs on ${freed.controller}, it may use the resource beside the next holder until it has been stopped.`,
+    );
   }
 }

@@ -1,7 +1,14 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../../../test/support/property';
+import {
+  type Forgotten,
+  forgottenOf,
+  grantedState,
+  keysInMarker,
+  markerEndingFor,
+} from '../../../scheduler/locks/forgotten-locks';
 import { LockTable } from '../../../scheduler/locks/lock-table';
-import { decideClaims, grantedState } from './decide-claims';
+import { decideClaims } from './decide-claims';
 import { lockArgs, requestOf } from './lock-args';
 
 const RESOURCES = Object.entries({ a: ['x'], b: ['x', 'y'], c: ['x', 'y'], d: ['z'] }).map(([name, labels]) => ({
@@ -17,11 +24,22 @@ function claimOf(id: number, args: object, rest = {}) {
   const fate = { attemptStatus: 'running', controllerState: 'up', controller: 'one' };
   const times = { createdAt: new Date(NOW - 5000), grantedAt: new Date(NOW) };
   const state = { state: 'waiting', names: [], told: null, heard: true };
-  return { id, questionId: id, buildId: id, job: 'app', request: read(args), ...fate, ...times, ...state, ...rest };
+  return {
+    id,
+    questionId: id,
+    buildId: id,
+    job: 'app',
+    tenant: 'web',
+    request: read(args),
+    ...fate,
+    ...times,
+    ...state,
+    ...rest,
+  };
 }
 
-function decide(claims, random?: () => number) {
-  const table = LockTable.of({ resources: RESOURCES, claims });
+function decide(claims, random?: () => number, forgotten?: Forgotten) {
+  const table = LockTable.of({ resources: RESOURCES, claims, forgotten });
   const questions = new Map<number, never>(claims.map((it) => [it.id, it]));
   return { table, changes: decideClaims(table, claims, questions, { now: NOW, restoredAt: RESTORED_AT, random }) };
 }
@@ -29,7 +47,7 @@ function decide(claims, random?: () => number) {
 const A = { resource: 'a' };
 const holds = (...names: string[]) => ({ state: 'held', names });
 const ASKED = { state: 'asked' };
-const TOLD_A = { state: 'asked', told: grantedState(['a']) };
+const TOLD_A = { state: 'asked', told: grantedState('web', ['a']) };
 
 describe('the decision', () => {
   it.each<[string, [object, object?][], string[]]>([
@@ -55,6 +73,7 @@ describe('the decision', () => {
     ['passes over a lost waiter', [[A, { attemptStatus: 'lost' }], [A]], ['2 held a']],
     ['passes over a waiter whose controller is down', [[A, { controllerState: 'down' }], [A]], ['2 held a']],
     ['keeps the turn of a waiter that is silent', [[A, { heard: false }], [A]], []],
+    ['passes over one that has been silent for long', [[A, { heard: false, silent: true }], [A]], ['2 held a']],
     ['readmits a forgotten holder before all others', [[A], [A, TOLD_A]], ['2 held a']],
     [
       'fails one whose lock has gone to another',
@@ -86,6 +105,25 @@ describe('the decision', () => {
     expect(changes.map((it) => `${it.claim.id} ${it.state} ${'names' in it ? it.names.join() : ''}`.trim())).toEqual(
       expected,
     );
+  });
+
+  const placedWith = (tenant: string, ...names: string[]) => ({
+    forgottenLocks: keysInMarker(`jsched-1f-7-1-2e${markerEndingFor(tenant, names)}`).map((key) => [key, 'x']),
+  });
+  it.each<[string, object, string[]]>([
+    ['a controller is unheard', { forgottenLocks: 'unheard', tenants: ['web'] }, ['held']],
+    ["another tenant's is", { forgottenLocks: 'unheard', tenants: ['ops'] }, ['held', 'held', 'held']],
+    ['a forgotten build has one lock', placedWith('web', 'b'), ['held', 'skipped', 'held']],
+    ['it has more than its marker can name', placedWith('web', ...'fghij'), ['held', 'skipped', 'waiting']],
+    ["it is another tenant's", placedWith('ops', 'b'), ['held', 'held', 'held']],
+  ])('after a restore, when %s', (_, controller, expected) => {
+    const claims = [
+      claimOf(1, A, TOLD_A),
+      claimOf(2, { resource: 'b', skipIfLocked: true }, ASKED),
+      claimOf(3, { resource: 'c' }, ASKED),
+    ];
+    const { changes } = decide(claims, undefined, forgottenOf([{ name: 'one', ...controller } as never], 'web'));
+    expect(changes.map(({ state }) => state)).toEqual(expected);
   });
 
   it('takes any free resource with the random strategy', () => {

@@ -1,7 +1,7 @@
 // What becomes of a tenant's `lock` steps now. Nothing is stored here.
-import { sha256 } from '../../../platform/crypto/digest';
 import { quoted } from '../../../platform/text/words';
-import { type Claim, isInLine } from '../../../scheduler/locks/claim';
+import { type Claim, isInLine, isUndecided } from '../../../scheduler/locks/claim';
+import { keysInState, lockKeyOf } from '../../../scheduler/locks/forgotten-locks';
 import { grantLocks } from '../../../scheduler/locks/grant-locks';
 import { holderOf, type LockTable } from '../../../scheduler/locks/lock-table';
 import type { Question } from '../fleet-step';
@@ -21,12 +21,6 @@ interface Moment {
   random?: () => number;
 }
 
-const GRANTED = 'granted:';
-const hashOf = (name: string) => sha256(name).slice(0, 8);
-
-/** A step remembers its last reply's state. So this tells a database that has forgotten the grant what the step holds. */
-export const grantedState = (names: string[]): string => GRANTED + names.map(hashOf).join();
-
 const forgotten = (name: string, why: string) =>
   `Jenkins Scheduler: this step ends, as ${name} ${why} while the scheduler didn't know that the step held it.`;
 
@@ -35,11 +29,17 @@ const forgotten = (name: string, why: string) =>
  * before it released them. It keeps them unless they have gone to another since. A holder from before a restore had
  * released them in the time that was lost.
  */
-function readmit(claim: Claim, told: string, table: LockTable, claims: Claim[], { restoredAt }: Moment): ClaimChange[] {
-  const known = new Map(claim.request.wants.flatMap((want) => table.candidatesOf(want)).map((it) => [hashOf(it), it]));
-  const hashes = [...new Set(told.slice(GRANTED.length).split(','))];
-  const names = hashes.flatMap((hash) => known.get(hash) ?? []);
-  if (names.length < hashes.length)
+function readmit(
+  claim: Claim,
+  keys: string[],
+  table: LockTable,
+  claims: Claim[],
+  { restoredAt }: Moment,
+): ClaimChange[] {
+  const candidates = claim.request.wants.flatMap((want) => table.candidatesOf(want));
+  const known = new Map(candidates.map((name) => [lockKeyOf(claim.tenant, name), name]));
+  const names = keys.flatMap((key) => known.get(key) ?? []);
+  if (names.length < keys.length)
     return [{ claim, state: 'failed', failure: forgotten('one of its resources', 'was removed') }];
   const changes: ClaimChange[] = [];
   for (const name of names.filter((it) => table.holders.has(it))) {
@@ -63,15 +63,17 @@ export function decideClaims(
 ): ClaimChange[] {
   const changes: ClaimChange[] = [];
   const undecided: Claim[] = [];
-  for (const claim of claims.filter(({ state }) => state === 'asked' || state === 'waiting')) {
-    const told = questions.get(claim.questionId)?.told;
+  for (const claim of claims.filter(isUndecided)) {
+    const keys = [...new Set(keysInState(questions.get(claim.questionId)?.told))];
     const { timeout, title } = claim.request;
-    if (told?.startsWith(GRANTED)) changes.push(...readmit(claim, told, table, claims, moment));
+    if (keys.length > 0) changes.push(...readmit(claim, keys, table, claims, moment));
     else if (claim.state === 'waiting' && timeout && moment.now - claim.createdAt.getTime() >= timeout.ms) {
       const failure = `[${title}] timed out waiting for resource allocation after ${timeout.text}`;
       changes.push({ claim, state: 'failed', failure });
     } else if (isInLine(claim)) undecided.push(claim);
   }
+  // No lock is known to be free, and none to be taken, so `skipIfLocked` waits too.
+  if (table.forgotten?.unheard) return changes;
   const grants = grantLocks(table, undecided, moment.random);
   for (const claim of undecided) {
     const names = grants.get(claim);

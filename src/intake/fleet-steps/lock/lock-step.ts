@@ -5,13 +5,14 @@ import { Database } from '../../../platform/database/database';
 import type { Transaction } from '../../../platform/database/transaction';
 import type { Term } from '../../../platform/leadership/term';
 import type { Claim } from '../../../scheduler/locks/claim';
+import { grantedState, keysInState } from '../../../scheduler/locks/forgotten-locks';
 import { LockTable } from '../../../scheduler/locks/lock-table';
 import { LocksRepository, LockTaken } from '../../../scheduler/locks/locks.repository';
 import { LocksService } from '../../../scheduler/locks/locks.service';
 import { ResourcesRepository } from '../../../scheduler/locks/resources.repository';
 import { type Asker, type FleetStep, type Question, type Reply, StepFailure } from '../fleet-step';
 import { FleetSteps } from '../fleet-steps';
-import { type ClaimChange, decideClaims, grantedState } from './decide-claims';
+import { type ClaimChange, decideClaims } from './decide-claims';
 import { type LockArgs, lockArgs, requestOf } from './lock-args';
 
 const lines = (...all: (string | false | undefined)[]) => all.filter(Boolean).join('\n');
@@ -53,7 +54,7 @@ export class LockStep implements FleetStep<LockArgs> {
     const byId = new Map<number | null, Question>(questions.map((it) => [it.id, it]));
     const moment = { now: this.clock.now().getTime(), restoredAt: this.database.identity.era, random: Math.random };
     const replies = new Map<number, Reply>();
-    for (const locks of (await this.locks.readClaimed()).values()) {
+    for (const locks of await this.locks.readClaimed()) {
       const table = LockTable.of(locks);
       const changes = decideClaims(table, locks.claims, byId, moment);
       if (!(await this.store(term, changes))) continue;
@@ -70,6 +71,10 @@ export class LockStep implements FleetStep<LockArgs> {
       }
     }
     return replies;
+  }
+
+  needsNoReply(told: string | null | undefined): boolean {
+    return keysInState(told).length > 0;
   }
 
   async end(tx: Transaction, { id }: Question): Promise<void> {
@@ -102,7 +107,7 @@ export class LockStep implements FleetStep<LockArgs> {
     const trying = told === null && `Trying to acquire lock on [${title}]`;
     if (claim.failure) return { state: 'failed', fail: claim.failure };
     if (claim.state === 'held') {
-      const state = grantedState(claim.names);
+      const state = grantedState(claim.tenant, claim.names);
       if (told === state || claim.names.length === 0) return undefined;
       const value = { env: await this.locks.variablesOf(claim), released: `Lock released on resource [${title}]` };
       return { state, log: lines(trying, `Lock acquired on [${title}]`), value };
@@ -111,7 +116,7 @@ export class LockStep implements FleetStep<LockArgs> {
     const cause = waiting && `Jenkins Scheduler: ${waiting.message}`;
     if (claim.state === 'skipped')
       return { state: 'skipped', log: lines(trying, cause, `[${title}] is not free, skipping execution ...`) };
-    if (claim.state !== 'waiting' || !waiting) return undefined;
+    if (!waiting) return undefined;
     const waits = `[${title}] is not free, waiting for execution ...${timeout ? ` (timeout: ${timeout.text})` : ''}`;
     return { state: `waiting:${waiting.reason}`, log: lines(trying, cause, trying && waits), waiting };
   }

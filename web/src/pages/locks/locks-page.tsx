@@ -1,4 +1,5 @@
 import { LockOpen } from 'lucide-react';
+import { useState } from 'react';
 import { Link } from 'wouter';
 import { useData } from '../../api/hooks';
 import { useSession } from '../../api/session';
@@ -8,13 +9,15 @@ import { useCommon } from '../../i18n/common';
 import { Dialog } from '../../ui/actions';
 import { Page, Panel } from '../../ui/layout';
 import { BuildLink, buildName, Tags } from '../../ui/links-and-tags';
-import { Empty } from '../../ui/states';
+import { Empty, Notice } from '../../ui/states';
 import { Pill } from '../../ui/status';
 import { List, PAGE_SIZE } from '../../ui/table';
 import { Elapsed } from '../../ui/time';
 import { useWords } from './words';
 
 type Lock = Schemas['LockPage']['items'][number];
+
+type Held = { name: string; holder: NonNullable<Lock['holder']> };
 
 const MOST_WAITING = 3;
 
@@ -29,9 +32,9 @@ function Waiters({ waiting }: Lock) {
   const t = useWords();
   return (
     <>
-      {waiting.slice(0, MOST_WAITING).map(({ buildId, job, since }, index) => (
+      {waiting.slice(0, MOST_WAITING).map(({ buildId, job, number, since }, index) => (
         <div key={index}>
-          <Link href={to.build(buildId)}>{job}</Link>{' '}
+          <Link href={to.build(buildId)}>{number === null ? job : buildName({ job, number })}</Link>{' '}
           <span className="small muted">
             <Elapsed from={since} until={null} />
           </span>
@@ -44,7 +47,7 @@ function Waiters({ waiting }: Lock) {
   );
 }
 
-function FreeButton({ name, holder }: { name: string; holder: NonNullable<Lock['holder']> }) {
+function FreeButton({ name, holder, onFreed }: Held & { onFreed: (held: Held) => void }) {
   const t = useWords();
   const { buildId, controller, fateUnknown } = holder;
   return (
@@ -56,10 +59,16 @@ function FreeButton({ name, holder }: { name: string; holder: NonNullable<Lock['
       label={t.take}
       subject={name}
       title={t.takeTitle({ name, build: buildName(holder) })}
-      run={(api) => api.POST('/api/v1/locks/{name}/free', { params: { path: { name } }, body: { buildId } })}
+      run={async (api) => {
+        await api.POST('/api/v1/locks/{name}/free', {
+          params: { path: { name } },
+          body: { buildId, force: !fateUnknown },
+        });
+        onFreed({ name, holder });
+      }}
     >
       <p>{t.takeHint}</p>
-      {fateUnknown && <p>{t.stuckHint({ controller })}</p>}
+      <p>{fateUnknown ? t.stuckHint({ controller }) : t.runningHint}</p>
     </Dialog>
   );
 }
@@ -68,8 +77,14 @@ export function LocksPage() {
   const [t, c, { tenant }] = [useWords(), useCommon(), useSession()];
   const query = { limit: PAGE_SIZE, cursor: useFilters().cursor };
   const locks = useData(['locks', query], (api) => api.GET('/api/v1/locks', { params: { query } }), { every: 2000 });
+  const [freed, setFreed] = useState<Held>();
   return (
     <Page title={c.locks} lead={t.lead({ tenant })}>
+      {freed && (
+        <Notice tone="warn" title={t.taken({ name: freed.name, build: buildName(freed.holder) })}>
+          {t.takenHint({ controller: freed.holder.controller })}
+        </Notice>
+      )}
       <Panel>
         <List
           query={locks}
@@ -115,7 +130,7 @@ export function LocksPage() {
               end: true,
               // The key closes an open dialog when the lock changes hands.
               cell: ({ name, holder }) =>
-                holder ? <FreeButton key={holder.buildId} name={name} holder={holder} /> : '',
+                holder ? <FreeButton key={holder.buildId} name={name} holder={holder} onFreed={setFreed} /> : '',
             },
           ]}
         />

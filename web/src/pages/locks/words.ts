@@ -19,8 +19,17 @@ export const useWords = dictionary({
   take: ['Free it', '释放'],
   takeTitle: ['Take {name} from {build}?', '从 {build} 收回 {name}？'],
   takeHint: [
-    'The next build gets the lock at once. If the holder still runs, its lock step fails or its build is stopped.',
-    '下一个构建会立即获得这把锁。如果持有者仍在运行，其 lock 步骤将失败，或整个构建将被停止。',
+    'The next build gets the lock at once. If the holder still runs, its lock step fails or its build is stopped, and until then both may use the resource.',
+    '下一个构建会立即获得这把锁。如果持有者仍在运行，其 lock 步骤将失败，或整个构建将被停止；在此之前，两者可能同时使用该资源。',
+  ],
+  runningHint: [
+    'It is running. If you cancel it instead, the lock is freed only once it has ended.',
+    '它正在运行。如果改为取消该构建，锁会在它结束之后才释放。',
+  ],
+  taken: ['{name} is taken from {build}', '已从 {build} 收回 {name}'],
+  takenHint: [
+    'If that build still runs on {controller}, it may use the resource beside the next holder until it has been stopped.',
+    '如果该构建仍在 {controller} 上运行，在被停止之前，它可能与下一个持有者同时使用该资源。',
   ],
   stuckHint: [
     'Make sure first that it has ended on {controller}: the scheduler cannot stop it there.',
