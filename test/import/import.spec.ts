@@ -5,6 +5,7 @@ import { RESOURCES_FILE } from '../../src/interop/import/command-line/import-res
 import { zoneNamed } from '../../src/interop/import/command-line/source-time-zone';
 import { bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
+import { properties, throttle } from '../support/order-xml';
 import { startScheduler } from '../support/scheduler';
 import { FOLDER, PLAIN, setup, timer } from './setup';
 
@@ -237,6 +238,18 @@ describe('the import route', () => {
       ['full'],
       'note missing_plugins',
     ]);
+  });
+
+  it('names the throttle categories that its tenant has yet to state', async () => {
+    const { api, importAs } = await importing();
+    const xml = freestyle('make', properties(throttle({ categories: ['db', 'gpu'] })));
+    const finding = async () => (await importAs(xml)).findings.find(({ code }) => code === 'throttle_categories');
+    await api.put('/throttles/gpu', {}).expect(200);
+    expect((await finding()).message).toBe(
+      'Its builds wait until the limits of the throttle category "db" are stated.',
+    );
+    await api.put('/throttles/db', { maxTotal: 1 }).expect(200);
+    expect(await finding()).toBeUndefined();
   });
 });
 

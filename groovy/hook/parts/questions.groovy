@@ -107,7 +107,8 @@ class JschedQuestions {
       if (state.idle && state.questions.any { it.waiting }) waitingForUs << run
       def questions = hook.guarded('describing questions') { withinLimit(state.questions?.collect { plain(it.describe()) } ?: []) }
       if (questions == null) (state, questions) = [[state: 'loading'], []]
-      [job: ref.job, number: ref.number, marker: ref.marker, state: state.state, waits: state.idle ? placeOf(run) : null, questions: questions]
+      [job: ref.job, number: ref.number, marker: ref.marker, state: state.state, waits: state.idle ? placeOf(run) : null, questions: questions,
+       jobProperties: run?.parent?.allProperties?.collect { it.getClass().name }]
     }
     lendExecutor(waitingForUs)
     listed

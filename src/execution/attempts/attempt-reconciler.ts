@@ -16,7 +16,7 @@ import { isProvisional } from '../../jenkins/syntax/marker';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { abortsPrevious } from '../../jobs/versions/order-of-version';
+import { abortsPrevious, orderRuleOf } from '../../jobs/versions/order-of-version';
 import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
 import type { Term } from '../../platform/leadership/term';
@@ -236,8 +236,12 @@ export class AttemptReconciler {
     this.readHiddenLabel(step, ref);
     if (abortsPrevious(version)) await this.abortPrevious(step, number);
     this.logs.follow(term, poll.client, state, ref, ageMs);
-    if (ageMs >= state.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
-      state.inspectAtMs = ageMs * 2;
+    const hasNewRule = this.steps
+      .stateOf(term, attempt)
+      ?.orderRules.some((it) => orderRuleOf(version, it) === undefined);
+    const isDue = ageMs >= state.inspectAtMs || (hasNewRule && state.earlyInspections-- > 0);
+    if (isDue && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
+      state.inspectAtMs = Math.max(state.inspectAtMs, ageMs * 2);
       void this.bestEffort.run('inspecting an execution', () => this.inspect(step, ref, version), { buildId });
     }
   }

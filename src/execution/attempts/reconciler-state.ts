@@ -41,6 +41,8 @@ export class TrackedAttempt {
   askLabelAt = 0;
   /** The age at which the running execution's script and parameters are next read. */
   inspectAtMs = 2000;
+  /** How many more times they are read early, because its script has set a rule that its job is not known to have. */
+  earlyInspections = 3;
   /** For a rerun, once it has been looked up: the earlier attempt whose commit it must build. */
   rerunOf?: { first: BranchAttempt | undefined };
 

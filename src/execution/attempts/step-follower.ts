@@ -1,6 +1,7 @@
 import type { OpenAttempt } from '../../builds/lifecycle/attempt.entity';
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import type { Controller } from '../../fleet/controllers/controller.entity';
+import type { OrderRules } from '../../jenkins/job-xml/facts/order-rules';
 import type { Term } from '../../platform/leadership/term';
 
 /** What the hook tells of a running execution's steps. */
@@ -9,6 +10,8 @@ export interface StepsState {
   isIdle: boolean;
   /** What one of its steps waits for in the fleet. */
   waiting?: Waiting;
+  /** The rules that its job's copy has now. */
+  orderRules: (keyof OrderRules)[];
 }
 
 /** Follows the steps of running builds that ask the scheduler. */

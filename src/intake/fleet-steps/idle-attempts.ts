@@ -7,13 +7,14 @@ import type { Controller } from '../../fleet/controllers/controller.entity';
 import { hasFeature } from '../../fleet/hook/hook-features';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { ListedRun } from '../../jenkins/client/question-calls';
+import { orderRulesAmong } from '../../jenkins/job-xml/facts/order-rules';
 import { mayAsk } from '../../jobs/feature-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { PerTerm } from '../../platform/leadership/per-term';
 import type { Term } from '../../platform/leadership/term';
 import { QuestionWatcher } from './question-watcher';
 
-const WORKING: StepsState = { isIdle: false, waiting: undefined };
+const WORKING: StepsState = { isIdle: false, waiting: undefined, orderRules: [] };
 
 /** Knows which attempts only wait, and for what. The poll that follows a change stores that with the attempt. */
 @Injectable()
@@ -47,12 +48,13 @@ export class IdleAttempts implements StepFollower {
     const earlier = new Map(states);
     states.clear();
     for (const [controllerId, runs] of listings)
-      for (const { marker, state, waits } of runs) {
+      for (const { marker, state, waits, jobProperties } of runs) {
         if (state !== 'running') continue;
         // An executor is lent only for the fleet's own waits. A person answers whatever else runs.
         const now = {
           isIdle: waits === 'outside' || (waits === 'inside' && waiting.has(marker)),
           waiting: waiting.get(marker),
+          orderRules: orderRulesAmong(jobProperties ?? []),
         };
         states.set(marker, now);
         if (!isDeepStrictEqual(now, earlier.get(marker) ?? WORKING)) this.polls.pollSoon(controllerId);

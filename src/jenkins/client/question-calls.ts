@@ -28,6 +28,8 @@ const listedRun = z.object({
   /** The run does nothing but wait for us or for a person, with or without an executor of the built-in node. */
   waits: z.enum(['inside', 'outside']).nullable(),
   questions: z.array(listedQuestion),
+  /** The classes of the properties that its job has now, which its script may have set. */
+  jobProperties: z.array(z.string()).nullish(),
 });
 export type ListedRun = z.infer<typeof listedRun>;
 

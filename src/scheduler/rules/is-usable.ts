@@ -1,4 +1,5 @@
 import { meetsAllNeeds } from '../../fleet/capabilities/needs';
+import type { Lane } from '../../queue/lane';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import type { PlacementRequest } from '../snapshot/placement-request';
 import type { PlacementTarget } from '../snapshot/placement-target';
@@ -51,3 +52,8 @@ export const isUsable = (target: PlacementTarget, request: PlacementRequest, sna
       !(filter === controllerUpFilter && target.controller.state === 'suspect') &&
       filter.objection(target, request, snapshot),
   );
+
+export function usableTargetsOf(lane: Lane, snapshot: FleetSnapshot): PlacementTarget[] {
+  const request = snapshot.requestFor(lane, { meanMs: lane.meanMs, workspaces: [] });
+  return snapshot.targets.filter((target) => isUsable(target, request, snapshot));
+}

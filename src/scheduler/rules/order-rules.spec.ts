@@ -1,7 +1,10 @@
+import { BLOCK_DOWNSTREAM } from '../../../test/support/order-xml';
 import { idOf, scenario, type ScenarioSpec, versionOf } from '../../../test/support/scheduling-scenario';
+import { parseXml } from '../../jenkins/job-xml/dom/xml';
+import { readJobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import { planRound } from '../dispatch/plan-round';
 import { explainWait } from '../explain/explain-wait';
-import { JobGraph } from '../related-jobs/job-graph';
+import { JobGraph, linksOf } from '../related-jobs/job-graph';
 
 const throttleOf = (fields: object) => ({ own: null, categories: [], takesExecutor: true, ...fields });
 const throttled = (fields: object, lane: object = {}) => ({
@@ -11,6 +14,7 @@ const throttled = (fields: object, lane: object = {}) => ({
 const DB = { categories: ['db'] };
 const IN_DB = { throttle: throttleOf(DB) };
 const limited = (maxTotal: number, maxPerNode = 0) => ({ own: { maxTotal, maxPerNode } });
+const TRIGGER = 'hudson.plugins.parameterizedtrigger';
 const ROOMY = { executors: 10 };
 
 /** As `a1 b2`: where the builds of one round go. */
@@ -122,6 +126,43 @@ describe('related jobs', () => {
   ])('when %s, a round places "%s"', async (_, expected, lanes, running, due = []) => {
     const runs = running.map((name) => ({ job: name }));
     expect(await placed(related({ fleet: [{ ...ROOMY, runs }], lanes }, due))).toBe(expected);
+  });
+
+  const PARENT = { idleExecutors: 1 };
+  it.each<[string, string, ScenarioSpec]>([
+    ['its parent has the only slot', 'a1', { fleet: [{ executors: 1, runs: [PARENT] }] }],
+    [
+      "its parent fills the tenant's cap",
+      'a1',
+      { fleet: [{ ...ROOMY, runs: [PARENT] }], quotas: { default: { maxRunning: 1 } } },
+    ],
+    ['there is room for the upstream build', 'a2', { fleet: [{ ...ROOMY, runs: [PARENT] }] }],
+  ])(
+    'hold a child back only for a build that can start first: when %s, a round places "%s"',
+    async (_, expected, spec) => {
+      const lanes = [after('app', 1, { start: { awaited: true } }), plain('lib', 2)];
+      expect(await placed(related({ ...spec, lanes }))).toBe(expected);
+    },
+  );
+
+  it('are linked by Parameterized Trigger, as a step or after the build, from within a folder', () => {
+    const config = (kind: string, projects: string) =>
+      `<configs><${TRIGGER}.${kind}><projects>${projects}</projects></${TRIGGER}.${kind}></configs>`;
+    const starts = `<builders><${TRIGGER}.TriggerBuilder>${config('BlockableBuildTriggerConfig', 'test , /top,')}</${TRIGGER}.TriggerBuilder></builders>
+      <publishers><${TRIGGER}.BuildTrigger>${config('BuildTriggerConfig', '../ops/Deploy')}</${TRIGGER}.BuildTrigger></publishers>`;
+    const version = {
+      id: 1,
+      jobId: 1,
+      facts: readJobFacts(parseXml(`<project>${BLOCK_DOWNSTREAM}${starts}</project>`)),
+    } as never;
+    const others = ['team/test', 'test', 'top', 'ops/deploy'].map((name) => job(name));
+    const graph = new JobGraph([{ id: 1, name: 'team/lib', links: linksOf(version, 'team/lib') }, ...others]);
+    expect(
+      graph
+        .relatedTo(version)
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(['ops/deploy', 'team/test', 'top']);
   });
 
   it('keep a build only off their own controller at the node level', async () => {

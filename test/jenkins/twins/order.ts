@@ -37,6 +37,9 @@ type Stage = Awaited<ReturnType<typeof stage>>;
 
 const ME = parameters('ME');
 
+const fromGit = (url: string) =>
+  `<definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git(url, '*/main')}<scriptPath>Jenkinsfile</scriptPath></definition>`;
+
 /** What the script has printed, and Jenkins' own lines. It prints a cause from another thread, so those come last. */
 async function outcomeOf(run: Run) {
   await run.ended();
@@ -158,6 +161,30 @@ describe('order', () => {
     ],
   );
 
+  twin(
+    'a milestone inside a lock keeps an older build that waits from the lock, and one that swallows that is not green',
+    async (side) => {
+      const [job, at] = [side.name('app'), await stage()];
+      const script = `${at.hold('a')}
+        try { lock('${job}') { echo 'seen deploys'; ${at.hold('b')}; milestone 1 } } catch (e) { echo 'seen swallowed' }
+        ${at.hold('c')}; currentBuild.result = 'SUCCESS'`;
+      await side.save(job, pipeline(script, ME));
+      const first = await startTo(side, at, job, 'first a');
+      await at.open('second a');
+      const second = await startTo(side, at, job, 'second b');
+      await Promise.all(['first a', 'first c'].map(at.open));
+      await first.reaches('is not free');
+      await at.open('second b');
+      const older = [await first.seen(), (await outcomeOf(first)).find((line) => line.startsWith('Finished'))];
+      await at.open('second c');
+      return [older, [await second.seen(), await second.ended()]];
+    },
+    [
+      [['swallowed'], 'Finished: NOT_BUILT'],
+      [['deploys'], 'SUCCESS'],
+    ],
+  );
+
   for (const on of [undefined, 0] as const)
     twin(
       `abortPrevious in config.xml interrupts once, and lets the clean-up run${on === 0 ? ', on one controller' : ''}`,
@@ -186,10 +213,8 @@ describe('order', () => {
       const [job, at, repository] = [side.name('app'), await stage(), await realRepository()];
       const Jenkinsfile = `pipeline { agent none; options { disableConcurrentBuilds(abortPrevious: true) }
         stages { stage('s') { steps { script { ${at.hold('a')} } } } } }`;
-      const type = 'org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition';
-      const definition = `<definition class="${type}">${git(repository.url, '*/main')}<scriptPath>Jenkinsfile</scriptPath></definition>`;
       repository.push({ Jenkinsfile });
-      await side.save(job, `<flow-definition>${ME}${definition}</flow-definition>`);
+      await side.save(job, `<flow-definition>${ME}${fromGit(repository.url)}</flow-definition>`);
       const first = await startTo(side, at, job, 'first a');
       const second = await startTo(side, at, job, 'second a');
       await first.ended();
@@ -285,6 +310,40 @@ describe('order', () => {
     },
     ['top', 'middle', 'bottom', 'again'].flatMap((name) => [`${name} starts`, `${name} ends`]),
   );
+
+  twin(
+    'a job waits while one builds that would start it by Parameterized Trigger',
+    async (side) => {
+      const [top, bottom, at] = [side.name('top'), side.name('bottom'), await stage()];
+      const plugin = 'hudson.plugins.parameterizedtrigger';
+      const trigger = `<publishers><${plugin}.BuildTrigger><configs><${plugin}.BuildTriggerConfig><configs/>
+        <projects>${bottom}</projects><condition>FAILED</condition></${plugin}.BuildTriggerConfig></configs>
+        </${plugin}.BuildTrigger></publishers>`;
+      await side.save(bottom, freestyle(at.work, ME + BLOCK_UPSTREAM), { on: 1 });
+      await side.save(top, freestyle(at.work, ME + trigger), { on: 0 });
+      if (!side.api) await side.controllers[0].script('Jenkins.get().rebuildDependencyGraph()');
+      await startTo(side, at, top, 'top starts');
+      const held = await startHeldBack(side, bottom, { ME: 'bottom' });
+      await Promise.all(['bottom starts', 'top starts'].map(at.open));
+      await held.ended();
+      return at.notes();
+    },
+    ['top starts', 'top ends', 'bottom starts', 'bottom ends'],
+  );
+
+  it('a rule that a script sets late in its run holds before that run has gone much further', async () => {
+    const [{ api }, job, repository] = [twins, `late-${Date.now()}`, await realRepository()];
+    repository.push({
+      Jenkinsfile: "sleep 30; properties([disableConcurrentBuilds()]); sleep 5; echo 'later'; sleep 600",
+    });
+    await api.saveJob(job, `<flow-definition>${fromGit(repository.url)}</flow-definition>`, { warmUp: 0 });
+    const first = await api.submit(job);
+    await slowly(async () => !(await api.read(`/jobs/${job}`)).concurrent);
+    expect(await api.log(first)).not.toContain('\nlater');
+    const second = await api.waitsFor(await api.submit(job), 'job_running');
+    for (const build of [second, first]) await api.cancel(build);
+    await api.ended(first);
+  });
 
   it('the step throttle fails with the cure, and its body does not run', async () => {
     const job = `throttled-${Date.now()}`;

@@ -155,6 +155,7 @@ export class Questions {
     return {
       state: 'running',
       waits: onlyWaits(run, ['scheduler', 'person']) ? place : null,
+      jobProperties: run.job.properties.map(({ name }) => name),
       questions: [...run.questions].map(([id, { step, args, stoppedBy }]) => ({
         id,
         step,

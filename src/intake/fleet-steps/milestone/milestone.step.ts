@@ -11,6 +11,7 @@ import { KeyedMutex } from '../../../platform/util/keyed-mutex';
 import type { Asker, FleetStep, Question, Reply } from '../fleet-step';
 import { FleetSteps } from '../fleet-steps';
 import { overtakes, type Reached, refuserOf } from './milestone-order';
+import { MilestonesQueries } from './milestones.queries';
 import { MilestonesRepository } from './milestones.repository';
 
 const args = z.object({ ordinal: z.int32() });
@@ -31,6 +32,7 @@ export class MilestoneStep implements FleetStep<z.infer<typeof args>> {
     loops: Loops,
     events: EventCenter,
     private readonly milestones: MilestonesRepository,
+    private readonly reached: MilestonesQueries,
     private readonly superseder: Superseder,
     private readonly queries: SupersedingQueries,
   ) {
@@ -50,7 +52,7 @@ export class MilestoneStep implements FleetStep<z.infer<typeof args>> {
     await this.inOrder(term, jobId, async (tx) => {
       if (await this.milestones.has(tx, questionId)) return;
       const position = (await this.milestones.positionsOf(tx, [attemptId])).get(attemptId) ?? null;
-      const refuser = refuserOf(position, ordinal, await this.milestones.newerThan(tx, jobId, number));
+      const refuser = refuserOf(position, ordinal, await this.reached.newerThan(tx, jobId, number));
       const passed = refuser === undefined;
       await this.milestones.add(tx, { questionId, buildId, attemptId, jobId, number, ordinal, passed, settled: false });
       if (!passed) await this.superseder.supersede(tx, [buildId], refuser, 'milestone');
@@ -64,7 +66,7 @@ export class MilestoneStep implements FleetStep<z.infer<typeof args>> {
   }
 
   private async settleEnded(term: Term): Promise<void> {
-    const builds = await this.milestones.unsettled();
+    const builds = await this.reached.unsettled();
     this.unsettled = new Set(builds.map(({ buildId }) => buildId));
     for (const build of builds.filter(({ ended }) => ended))
       await this.loop.attempt({ id: build.buildId }, () =>

@@ -127,7 +127,17 @@ function asWritten(property: Element): ScriptTrigger {
 }
 
 const propertiesOf = (root: Element) =>
-  children(child(root, 'properties')).filter(({ tagName }) => [NO_CONCURRENCY, THROTTLE, BLOCKER].includes(tagName));
+  children(child(root, 'properties')).filter(({ tagName }) => Object.hasOwn(RULE_OF_CLASS, tagName));
+
+const RULE_OF_CLASS: Record<string, keyof OrderRules> = {
+  [NO_CONCURRENCY]: 'abortPrevious',
+  [THROTTLE]: 'throttle',
+  [BLOCKER]: 'blocker',
+};
+
+/** The rules that properties of these classes state. */
+export const orderRulesAmong = (classes: string[]): (keyof OrderRules)[] =>
+  classes.flatMap((name) => RULE_OF_CLASS[name] ?? []);
 
 /** The rules in a job's XML. */
 export const activeOrderRules = (root: Element): OrderRules => rulesOf(propertiesOf(root).map(asWritten), root.tagName);

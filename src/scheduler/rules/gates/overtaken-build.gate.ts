@@ -5,7 +5,7 @@ import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
 import { slotsOf } from '../../snapshot/placement-request';
 import type { SlotUsage } from '../../snapshot/slot-usage';
 import { waitsOnlyForController } from '../basic-gates';
-import { isUsable } from '../is-usable';
+import { usableTargetsOf } from '../is-usable';
 import { hasAged } from '../priority-ageing';
 import type { Gate } from '../rule';
 import { startsLeftUnderCap } from './tenant-cap.gate';
@@ -21,11 +21,6 @@ function lastStartOf(subject: string | number, { targets }: FleetSnapshot): Slot
         last = usage;
   return last;
 }
-
-const usableTargetsOf = (lane: Lane, snapshot: FleetSnapshot) =>
-  snapshot.targets.filter((target) =>
-    isUsable(target, snapshot.requestFor(lane, { meanMs: lane.meanMs, workspaces: [] }), snapshot),
-  );
 
 /** The lane of the tenant or job whose head has waited its `ageing`, and was overtaken by the build that started last. */
 function overtakenOf(subject: string | number, snapshot: FleetSnapshot): Lane | undefined {

@@ -2,13 +2,26 @@ import { orderRuleOf, waitsForOtherJobs } from '../../../jobs/versions/order-of-
 import type { Lane } from '../../../queue/lane';
 import { describeRelated, type RelatedJob } from '../../related-jobs/job-graph';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
+import { slotsOf } from '../../snapshot/placement-request';
+import { freeSlotsOf } from '../../snapshot/placement-target';
+import { isStalled } from '../borrowed-slots';
+import { usableTargetsOf } from '../is-usable';
 import type { Gate } from '../rule';
+import { startsLeftUnderCap } from './tenant-cap.gate';
 
 /** By lane key, the objection to each lane that waits for other jobs. */
 type Objections = Map<string, string | null>;
 
 /** The objections settle in two or three passes, unless jobs block each other in a ring. */
 const MOST_PASSES = 8;
+
+/** Whether the lane's head may need the place of a build that only waits, and so can't start before that one's child. */
+function needsPlaceOfParent(lane: Lane, snapshot: FleetSnapshot): boolean {
+  if (lane.start.awaited) return false;
+  if (startsLeftUnderCap(lane, snapshot) <= 0) return true;
+  const targets = usableTargetsOf(lane, snapshot);
+  return targets.length > 0 && targets.every((target) => isStalled(target) && freeSlotsOf(target) < slotsOf(lane));
+}
 
 /** As in Jenkins, a waiting build holds others back only if this gate lets it pass, so no two wait for each other. */
 function objectionTo(lane: Lane, snapshot: FleetSnapshot, objections: Objections): string | null {
@@ -20,7 +33,11 @@ function objectionTo(lane: Lane, snapshot: FleetSnapshot, objections: Objections
   if (building) return `it is blocked by ${describeRelated(building)}, which is building`;
 
   const waitsBehind = ({ group, head }: Lane) => group && group.key === lane.group?.key && head.id > lane.head.id;
-  const mayStart = (other: Lane) => !other.job.disabled && !objections.get(other.key) && !waitsBehind(other);
+  const mayStart = (other: Lane) =>
+    !other.job.disabled &&
+    !objections.get(other.key) &&
+    !waitsBehind(other) &&
+    !(lane.start.awaited && needsPlaceOfParent(other, snapshot));
   const waiting = related.find(
     (job) =>
       job.id !== lane.job.id &&

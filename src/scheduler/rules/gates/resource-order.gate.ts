@@ -1,19 +1,12 @@
 import { quoted } from '../../../platform/text/words';
-import type { Lane } from '../../../queue/lane';
-import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
 import { waitsOnlyForController } from '../basic-gates';
-import { isUsable } from '../is-usable';
+import { usableTargetsOf } from '../is-usable';
 import type { Gate } from '../rule';
 import { overtakenBuildGate } from './overtaken-build.gate';
 import { resourcesFor } from './resources.gate';
 
 /** Only this many older lanes are looked at, as the gate runs for each lane that has resources. */
 const MOST_CANDIDATES = 20;
-
-const hasUsableTarget = (lane: Lane, snapshot: FleetSnapshot) =>
-  snapshot.targets.some((target) =>
-    isUsable(target, snapshot.requestFor(lane, { meanMs: lane.meanMs, workspaces: [] }), snapshot),
-  );
 
 /**
  * As on Jenkins, resources are kept for an older build that lacks only a slot. Otherwise a build that needs a busy
@@ -33,7 +26,7 @@ export const resourceOrderGate: Gate = {
     const kept = new Map<string, number>();
     try {
       for (const other of older) {
-        if (!waitsOnlyForController(other, snapshot) || !hasUsableTarget(other, snapshot)) continue;
+        if (!waitsOnlyForController(other, snapshot) || usableTargetsOf(other, snapshot).length === 0) continue;
         if (overtakenBuildGate.objection(other, snapshot)) continue;
         const names = resourcesFor(other, snapshot);
         table.take(names, { buildId: other.head.id, job: other.job.name });

@@ -3,6 +3,7 @@ import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { Api } from '../../api/client';
 import { useData } from '../../api/hooks';
+import { useSession } from '../../api/session';
 import type { Schemas } from '../../api/types';
 import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
@@ -109,10 +110,10 @@ function Actions({ throttle }: { throttle: Throttle }) {
 }
 
 export function Throttles() {
-  const [t, c, format] = [useWords(), useCommon(), useFormats()];
+  const [t, c, format, { tenant }] = [useWords(), useCommon(), useFormats(), useSession()];
   const query = useData(['throttles'], (api) => api.GET('/api/v1/throttles'), { every: 10_000 });
   return (
-    <Panel title={t.throttles} aside={<ThrottleDialog />}>
+    <Panel title={t.throttles} hint={t.throttlesHint({ tenant })} aside={<ThrottleDialog />}>
       <List
         unpaged
         query={query}

@@ -20,6 +20,7 @@ export const useWords = dictionary({
   listWaiting: ['List every waiting build', '列出全部等待中的构建'],
 
   throttles: ['Throttle categories', '限流类别'],
+  throttlesHint: ['Of the tenant {tenant}', '属于租户 {tenant}'],
   noThrottles: ['No category is stated', '尚未定义类别'],
   noThrottlesHint: [
     'A job that names a category waits until it has limits here.',
