@@ -279,7 +279,7 @@ describe('history', () => {
         await jenkins.script(`hudson.model.listeners.RunListener.all().add(new hudson.model.listeners.RunListener<Run>(Run) {
           void onStarted(Run run, TaskListener listener) { if (run.parent.name == '${job}') CheckPoint.COMPLETED.block(listener, 'It') }
         })`);
-      const plugin = '<publishers><hudson.tasks.Fingerprinter><targets/></hudson.tasks.Fingerprinter></publishers>';
+      const plugin = '<publishers><hudson.tasks.Mailer><recipients/></hudson.tasks.Mailer></publishers>';
       await side.save(job, freestyle('echo begun; sleep $T', CONCURRENT + parameters('T') + plugin));
       const first = await side.start(job, { T: 600 });
       await first.reaches('begun');

@@ -1,5 +1,5 @@
 import { outlineOf } from '../../syntax/script-outline';
-import { child, descendants, type Element, textOf } from '../dom/xml';
+import { child, children, type Element, textOf } from '../dom/xml';
 import { partsForBuilders } from './hook-builders';
 
 /* Finds what a job does that works across a fleet only through the hook. */
@@ -17,20 +17,21 @@ const call = (names: string) => new RegExp(String.raw`(?<![\w$])(?<!def\s+)(?:${
 
 const STEP = call('build|waitForBuild|lock|updateLock|milestone|throttle|copyArtifacts');
 /** A method of anything but the script itself, such as `docker.build`, is no step. */
-const OTHER_METHOD = /(?<!\b(?:steps|script|this))\.\s*(?:build|lock)\b/g;
-const UNREAD = /@Library|(?<![\w.])(?:library|load|evaluate)\s*[(§?]/;
-/** What a script can read of its run that is right on any controller, or on one that has run all the job's builds. */
-const LOCAL_MEMBERS =
-  'result\\w*|currentResult|description|displayName|duration\\w*|\\w*timeInMillis|\\w*projectName|keepLog|previous\\w+|changeSets';
-/** Without the hook these are the controller's own, even if the job stays there. Under another name, a run may give any of them. */
-const OF_FLEET = new RegExp(
-  String.raw`\b(?:triggeredBy|submitterParameter|JOB_URL|currentBuild(?!\s*\??\.\s*(?:get|set|is)?(?:${LOCAL_MEMBERS})\b)(?:\.\w+)?)\b`,
-  'i',
-);
-const OF_EARLIER = /\.\s*(?:get)?(?:number|id|absoluteUrl|buildCauses|upstreamBuilds)\b/i;
+const OTHER_METHOD = /(?<!\b(?:steps|script|this))\.\s*(?:build|lock|load|library|evaluate)\b/g;
+/** A script that hands itself on may call a step under any name, as in `context.build(...)`. */
+const HANDS_ITSELF_ON = /\bthis\b(?!\s*\.)|[=(,:]\s*steps\b(?!\s*[.{])/;
+const DOCKER_BUILD = /\bdocker\s*\.\s*build\b/g;
+const UNREAD = new RegExp(String.raw`@[\w.]*Library\b|${call('library|load|evaluate').source}`);
+/** The outline leaves these out with their strings. */
+const STEP_IN_INTERPOLATION = /\$\{[^{}\n]{0,200}?(?<![\w$.])(build|waitForBuild)(?=\s*\(|\s+job\s*:)/;
+const CAUSES = /\b(?:triggeredBy|getBuildCauses|buildCauses|[uU]pstreamBuilds|getUpstreamBuilds|submitterParameter)\b/;
+/** Without the hook these are the controller's own, even if the job stays there. */
+const IDENTITY = /\bcurrentBuild\s*\??\.\s*(?:number|id|absoluteUrl|get(?:Number|Id|AbsoluteUrl))\b|\bJOB_URL\b/;
 const HISTORY =
   /\bcurrentBuild\s*\??\.\s*(?:(?:getP|p)revious\w+|(?:getC|c)hangeSets)\b|\bGIT_PREVIOUS_\w+|\b(?:changed|fixed|regression)\s*\{|\b(?:changeset|changelog)\s*(?:\(\s*)?(?:[§?]|pattern)/;
-const MAILER = /^hudson\.(?:tasks\.Mailer|maven\.reporters\.MavenMailer|plugins\.emailext\.ExtendedEmailPublisher)$/;
+/** Any other may compare the build with the one before it, as a mailer or a quality gate does, or wait for that one. */
+const PLAIN_PUBLISHER =
+  /^(?:hudson\.tasks\.(?:ArtifactArchiver|BuildTrigger|Fingerprinter|JavadocArchiver|junit\.)|hudson\.plugins\.ws__cleanup\.|htmlpublisher\.|jenkins\.plugins\.publish__over)/;
 
 /** Such code may call any step. */
 export const usesOfUnreadCode = (because: string): HookUses => ({
@@ -40,15 +41,23 @@ export const usesOfUnreadCode = (because: string): HookUses => ({
 });
 
 function usesOfScript(script: string): HookUses | undefined {
-  const outline = outlineOf(script).outline.replace(OTHER_METHOD, '.method');
+  const whole = outlineOf(script).outline;
+  const outline = whole.replace(HANDS_ITSELF_ON.test(whole) ? DOCKER_BUILD : OTHER_METHOD, '.method');
   if (UNREAD.test(outline)) return usesOfUnreadCode("loads code that the scheduler can't read");
-  const step = STEP.exec(outline)?.[0] ?? (/\bCopyArtifact\b/.test(script) && 'CopyArtifact');
+  const step =
+    STEP.exec(outline)?.[0] ??
+    STEP_IN_INTERPOLATION.exec(script)?.[1] ??
+    (/\bCopyArtifact\b/.test(script) && 'CopyArtifact');
   if (step) return usesOfUnreadCode(`calls ${step}`);
   // These names may also stand in an interpolation, or in a shell's script.
   const code = script.replace(/^[ \t]*\/\/.*$/gm, '');
-  const own = OF_FLEET.exec(code)?.[0] ?? (/\.\s*(?:getP|p)revious\w+/.test(code) && OF_EARLIER.exec(code)?.[0]);
-  const gates = /\bsubmitterParameter\b/.test(code) ? ['gates'] : [];
-  if (own) return { parts: ['history', ...gates], history: true, because: `uses ${own}` };
+  const cause = (CAUSES.exec(code) ?? IDENTITY.exec(code))?.[0];
+  if (cause)
+    return {
+      parts: ['history', ...(cause === 'submitterParameter' ? ['gates'] : [])],
+      history: true,
+      because: `uses ${cause}`,
+    };
   const history = (HISTORY.exec(outline) ?? HISTORY.exec(code) ?? /\bMailer\b/.exec(code))?.[0];
   return history ? { parts: [], history: true, because: `uses ${/[\w.]+/.exec(history)?.[0]}` } : undefined;
 }
@@ -61,10 +70,11 @@ export function readHookUses(root: Element): HookUses | undefined {
   const parts = partsForBuilders(root);
   if (parts.length > 0)
     return { parts: ['questions', 'history', ...parts], history: true, because: 'has a step that reaches another job' };
-  if (/\bJOB_URL\b/.test(root.textContent ?? '')) return { parts: ['history'], history: true, because: 'uses JOB_URL' };
-  const elements = descendants(root);
-  if (elements.some(({ tagName }) => MAILER.test(tagName)))
-    return { parts: [], history: true, because: 'mails when its result changes' };
+  if (IDENTITY.test(root.textContent ?? '')) return { parts: ['history'], history: true, because: 'uses JOB_URL' };
+  const publisher = [...children(child(root, 'publishers')), ...children(child(root, 'reporters'))].find(
+    ({ tagName }) => !PLAIN_PUBLISHER.test(tagName),
+  );
+  if (publisher) return { parts: [], history: true, because: `has the post-build action ${publisher.tagName}` };
   const variable = /\bGIT_PREVIOUS_\w+/.exec(root.textContent ?? '')?.[0];
   return variable ? { parts: [], history: true, because: `uses ${variable}` } : undefined;
 }
