@@ -76,10 +76,12 @@ describe('milestones', () => {
 });
 
 describe('abortPrevious', () => {
-  it('frees the only slot for the newest build, by a plain stop where the hook lacks its part', async () => {
+  it('frees the only slot for the newest build, by a plain stop if the job does without the hook', async () => {
     const api = await startScheduler();
     await api.addController('one', { executors: 1, failingHookParts: { supersede: 'broken' } });
-    await api.saveJob('app', pipeline('sleep params.T', beside(parameters('T'), noConcurrency(true))));
+    await api.saveJob('app', pipeline('sleep params.T', beside(parameters('T'), noConcurrency(true))), {
+      uses: { ignore: ['hook'] },
+    });
     const first = await api.running(await api.submit('app', FOR_LONG));
     const second = await api.submit('app', FOR_LONG);
     expect(await api.run('app', AT_ONCE)).toMatchObject({ status: 'succeeded' });

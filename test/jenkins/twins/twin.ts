@@ -225,8 +225,10 @@ export function twinsWithoutHook() {
       const observed = await Promise.race([
         refused,
         observe(story, fleetSide(ofStory, controllers, name, alternates)),
-      ]).finally(() => (isOver = true));
-      for (const build of await unfinished()) await api.post(`/builds/${build.id}/cancel`);
+      ]).finally(async () => {
+        isOver = true;
+        for (const build of await unfinished()) await api.post(`/builds/${build.id}/cancel`);
+      });
       expect(observed).toEqual(expected);
     });
   });

@@ -29,6 +29,8 @@ it.each([
   ['echo "${currentBuild.getBuildCauses()}"', 'history'],
   ['def version = "1.${currentBuild.number}"', 'history'],
   ["sh 'curl ${JOB_URL}lastSuccessfulBuild/artifact/a'", 'history'],
+  ['properties([disableConcurrentBuilds(abortPrevious: true)])', 'supersede'],
+  ['properties([disableConcurrentBuilds()])', 'nothing'],
   ["when { changeset 'db/**' }", 'one controller'],
   ["post { fixed { echo 'x' } }", 'one controller'],
   ['echo "${currentBuild.previousBuild?.result}"', 'one controller'],

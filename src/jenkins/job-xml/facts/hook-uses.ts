@@ -1,6 +1,7 @@
 import { outlineOf } from '../../syntax/script-outline';
 import { child, children, type Element, textOf } from '../dom/xml';
 import { partsForBuilders } from './hook-builders';
+import { readOrderFacts } from './order-rules';
 
 /* Finds what a job does that works across a fleet only through the hook. */
 
@@ -35,7 +36,7 @@ const PLAIN_PUBLISHER =
 
 /** Such code may call any step. */
 export const usesOfUnreadCode = (because: string): HookUses => ({
-  parts: ['questions', 'steps', 'history', 'copies'],
+  parts: ['questions', 'steps', 'history', 'copies', 'supersede'],
   history: true,
   because,
 });
@@ -62,8 +63,7 @@ function usesOfScript(script: string): HookUses | undefined {
   return history ? { parts: [], history: true, because: `uses ${/[\w.]+/.exec(history)?.[0]}` } : undefined;
 }
 
-/** Undefined for a job that needs none of it. */
-export function readHookUses(root: Element): HookUses | undefined {
+function usesOfSteps(root: Element): HookUses | undefined {
   const definition = child(root, 'definition');
   if (child(definition, 'script')) return usesOfScript(textOf(definition, 'script'));
   if (definition) return usesOfUnreadCode("has a Jenkinsfile, which the scheduler can't read");
@@ -77,4 +77,18 @@ export function readHookUses(root: Element): HookUses | undefined {
   if (publisher) return { parts: [], history: true, because: `has the post-build action ${publisher.tagName}` };
   const variable = /\bGIT_PREVIOUS_\w+/.exec(root.textContent ?? '')?.[0];
   return variable ? { parts: [], history: true, because: `uses ${variable}` } : undefined;
+}
+
+/** Undefined for a job that needs none of it. */
+export function readHookUses(root: Element): HookUses | undefined {
+  const uses = usesOfSteps(root);
+  const { own, script } = readOrderFacts(root) ?? {};
+  if (!(own?.abortPrevious || script?.abortPrevious) || uses?.parts.includes('supersede')) return uses;
+  // A plain stop gives another result, and is repeated, which would cut the build's clean-up short.
+  return {
+    history: false,
+    ...uses,
+    parts: [...(uses?.parts ?? []), 'supersede'],
+    because: 'aborts its previous build',
+  };
 }
