@@ -31,6 +31,13 @@ it.each([
   ["sh 'curl ${JOB_URL}lastSuccessfulBuild/artifact/a'", 'history'],
   ['properties([disableConcurrentBuilds(abortPrevious: true)])', 'supersede'],
   ['properties([disableConcurrentBuilds()])', 'nothing'],
+  ['def run = currentBuild\necho run.previousBuild.result', 'history'],
+  ['echo currentBuild.rawBuild.nextBuild.result', 'history'],
+  ['def last = currentBuild.previousSuccessfulBuild\nsh "pull app:${last.number}"', 'history'],
+  [
+    "if (currentBuild.resultIsBetterOrEqualTo('SUCCESS')) currentBuild.setDescription(currentBuild.fullProjectName)",
+    'nothing',
+  ],
   ["when { changeset 'db/**' }", 'one controller'],
   ["post { fixed { echo 'x' } }", 'one controller'],
   ['echo "${currentBuild.previousBuild?.result}"', 'one controller'],

@@ -25,9 +25,15 @@ const DOCKER_BUILD = /\bdocker\s*\.\s*build\b/g;
 const UNREAD = new RegExp(String.raw`@[\w.]*Library\b|${call('library|load|evaluate').source}`);
 /** The outline leaves these out with their strings. */
 const STEP_IN_INTERPOLATION = /\$\{[^{}\n]{0,200}?(?<![\w$.])(build|waitForBuild)(?=\s*\(|\s+job\s*:)/;
-const CAUSES = /\b(?:triggeredBy|getBuildCauses|buildCauses|[uU]pstreamBuilds|getUpstreamBuilds|submitterParameter)\b/;
-/** Without the hook these are the controller's own, even if the job stays there. */
-const IDENTITY = /\bcurrentBuild\s*\??\.\s*(?:number|id|absoluteUrl|get(?:Number|Id|AbsoluteUrl))\b|\bJOB_URL\b/;
+/** What a script can read of its run that is right on any controller, or on one that has run all the job's builds. */
+const LOCAL_MEMBERS =
+  'result\\w*|currentResult|description|displayName|duration\\w*|\\w*timeInMillis|\\w*projectName|keepLog|previous\\w+|changeSets';
+/** Without the hook these are the controller's own, even if the job stays there. Under another name, a run may give any of them. */
+const OF_FLEET = new RegExp(
+  String.raw`\b(?:triggeredBy|submitterParameter|JOB_URL|currentBuild(?!\s*\??\.\s*(?:get|set|is)?(?:${LOCAL_MEMBERS})\b)(?:\.\w+)?)\b`,
+  'i',
+);
+const OF_EARLIER = /\.\s*(?:get)?(?:number|id|absoluteUrl|buildCauses|upstreamBuilds)\b/i;
 const HISTORY =
   /\bcurrentBuild\s*\??\.\s*(?:(?:getP|p)revious\w+|(?:getC|c)hangeSets)\b|\bGIT_PREVIOUS_\w+|\b(?:changed|fixed|regression)\s*\{|\b(?:changeset|changelog)\s*(?:\(\s*)?(?:[§?]|pattern)/;
 /** Any other may compare the build with the one before it, as a mailer or a quality gate does, or wait for that one. */
@@ -52,13 +58,9 @@ function usesOfScript(script: string): HookUses | undefined {
   if (step) return usesOfUnreadCode(`calls ${step}`);
   // These names may also stand in an interpolation, or in a shell's script.
   const code = script.replace(/^[ \t]*\/\/.*$/gm, '');
-  const cause = (CAUSES.exec(code) ?? IDENTITY.exec(code))?.[0];
-  if (cause)
-    return {
-      parts: ['history', ...(cause === 'submitterParameter' ? ['gates'] : [])],
-      history: true,
-      because: `uses ${cause}`,
-    };
+  const own = OF_FLEET.exec(code)?.[0] ?? (/\.\s*(?:getP|p)revious\w+/.test(code) && OF_EARLIER.exec(code)?.[0]);
+  const gates = /\bsubmitterParameter\b/.test(code) ? ['gates'] : [];
+  if (own) return { parts: ['history', ...gates], history: true, because: `uses ${own}` };
   const history = (HISTORY.exec(outline) ?? HISTORY.exec(code) ?? /\bMailer\b/.exec(code))?.[0];
   return history ? { parts: [], history: true, because: `uses ${/[\w.]+/.exec(history)?.[0]}` } : undefined;
 }
@@ -70,7 +72,7 @@ function usesOfSteps(root: Element): HookUses | undefined {
   const parts = partsForBuilders(root);
   if (parts.length > 0)
     return { parts: ['questions', 'history', ...parts], history: true, because: 'has a step that reaches another job' };
-  if (IDENTITY.test(root.textContent ?? '')) return { parts: ['history'], history: true, because: 'uses JOB_URL' };
+  if (/\bJOB_URL\b/.test(root.textContent ?? '')) return { parts: ['history'], history: true, because: 'uses JOB_URL' };
   const publisher = [...children(child(root, 'publishers')), ...children(child(root, 'reporters'))].find(
     ({ tagName }) => !PLAIN_PUBLISHER.test(tagName),
   );
