@@ -21,6 +21,7 @@ import { ReportsModule } from './insight/reports/reports.module';
 import { BuildStepModule } from './intake/fleet-steps/build/build-step.module';
 import { CopyArtifactsModule } from './intake/fleet-steps/copy-artifacts/copy-artifacts.module';
 import { FleetStepsModule } from './intake/fleet-steps/fleet-steps.module';
+import { HistoryStepModule } from './intake/fleet-steps/history/history-step.module';
 import { IdleAttempts } from './intake/fleet-steps/idle-attempts';
 import { LockStepModule } from './intake/fleet-steps/lock/lock-step.module';
 import { MilestoneModule } from './intake/fleet-steps/milestone/milestone.module';
@@ -68,6 +69,7 @@ export class AppModule {
       IntakeModule,
       FleetStepsModule,
       BuildStepModule,
+      HistoryStepModule,
       LockStepModule,
       CopyArtifactsModule,
       MilestoneModule,

@@ -1,4 +1,6 @@
 // Answers an input step in the name of the scheduler's caller, with the rights of the scheduler's user.
+import com.cloudbees.plugins.credentials.CredentialsParameterValue
+import com.cloudbees.plugins.credentials.builds.CredentialsParameterBinder
 import groovy.json.JsonOutput
 import hudson.model.Failure
 import hudson.model.Result
@@ -24,7 +26,8 @@ def requestWith = { List parameter ->
 }
 
 hook.route('gate') { Map input ->
-  def step = hook.run(input)?.getAction(InputAction)?.getExecution(input.id)
+  def run = hook.run(input)
+  def step = run?.getAction(InputAction)?.getExecution(input.id)
   if (!step || step.settled) return [outcome: 'gone']
   try {
     input.proceed ? step.preSubmissionCheck() : step.preAbortCheck()
@@ -40,6 +43,10 @@ hook.route('gate') { Map input ->
     return [outcome: 'taken']
   }
   Map values = step.parseValue(requestWith(input.parameter))
+  // Jenkins would look a chosen credential up as the user of the run's cause, who only shares a name with our caller.
+  def binder = CredentialsParameterBinder.getOrCreate(run)
+  step.input.parameters.findAll { binder.forParameterName(it.name)?.defaultValue == false }
+    .each { binder.bindCredentialsParameter(null, new CredentialsParameterValue(it.name, '', '')) }
   if (step.input.submitterParameter) values[step.input.submitterParameter] = input.by
   def asCaller = ACL.as2(new UsernamePasswordAuthenticationToken(input.by, '', Jenkins.authentication2.authorities))
   try {

@@ -1,12 +1,18 @@
 // Gives the runs of a copy the fleet's numbers and causes, and keeps a stub of each build that the scheduler wants seen here.
 // Numbers and the map of a job's runs change only under the queue's lock, under which Jenkins makes a run too.
+import hudson.AbortException
+import hudson.FilePath
 import hudson.Util
 import hudson.XmlFile
 import hudson.model.*
 import hudson.model.Queue
 import hudson.model.listeners.RunListener
+import hudson.model.listeners.SCMListener
 import hudson.model.queue.QueueListener
+import hudson.scm.SCM
+import hudson.scm.SCMRevisionState
 import hudson.security.ACL
+import hudson.tasks.LogRotator
 import hudson.triggers.SCMTrigger
 import hudson.triggers.TimerTrigger
 import java.lang.reflect.Field
@@ -49,6 +55,11 @@ class JschedInside {
   static runsOf(job) { job.lazyBuildMixIn._getRuns() }
 
   static File folderOf(job, int number) { new File(job.buildDir, number as String) }
+
+  static rootJobOf(Run run) { run instanceof AbstractBuild ? run.parent.rootProject : run.parent }
+
+  /** A stub has this file if it doesn't show all of its build. */
+  static File lacksFileIn(File folder) { new File(folder, 'jsched-lacks.txt') }
 
   static List configurationsOf(job) { job.getClass().simpleName == 'MatrixProject' ? job.items as List : [] }
 
@@ -137,6 +148,7 @@ class JschedMaker extends JschedInside {
     fields += [timestamp: stub.startedAt as long, duration: stub.durationMs as long, displayName: stub.displayName, description: stub.description]
     folder.mkdirs()
     new File(folder, 'log').setText(stub.log, 'UTF-8')
+    lacksFileIn(folder).with { stub.lacks ? setText(stub.lacks.join(' ')) : delete() }
     def scm = git && stub.changelogs ? gitType.newInstance(git[0].urls[0] ?: 'unknown') : null
     def changelogs = (scm ? stub.changelogs : []).withIndex().collect { text, index -> new File(folder, "changelog${index ?: ''}.xml").with { setText(text, 'UTF-8'); it } }
     def type = job.lazyBuildMixIn.buildClass
@@ -201,6 +213,8 @@ class JschedCopy extends JschedInside {
   String noteOf(int number) { noteFile(number).with { exists() ? text : null } }
 
   boolean isStub(int number) { noteOf(number)?.startsWith('stub') }
+
+  boolean ranHere(int number) { folderOf(job, number).exists() && !isStub(number) }
 
   void note(int number, String text) { memory.notes[number] = noteFile(number).text = text }
 
@@ -408,14 +422,16 @@ class JschedBirths extends RunListener<Run> {
   /** A run that can't have its history must not go on without it. */
   void onInitialize(Run run) {
     Map start = hook.shared.births.remove(run.queueId)
-    if (start && !hook.guarded('giving a run its history') { begin(run, start) }) Executor.currentExecutor().interrupt(Result.FAILURE)
+    def job = JschedInside.rootJobOf(run)
+    def work = start ? { begin(run, start) } : !job.is(run.parent) && hook.isCopy(job) ? { beginPart(run) } : null
+    if (work && !hook.guarded('giving a run its history', work)) Executor.currentExecutor().interrupt(Result.FAILURE)
   }
 
   boolean begin(Run run, Map start) {
     JschedInside.locked { JschedCopy.of(hook, run.parent).begin(run, start) }
     if (!start.marker) return true
     def given = run.getAction(ParametersAction)
-    withholdCredentials(run, given)
+    withholdCredentials(run)
     // Scripts see the first such action, and the scheduler finds its marker in the second.
     def causes = new CauseAction(start.causes.collect { JschedMaker.causeOf(it) })
     run.getActions().add(0, causes)
@@ -424,9 +440,15 @@ class JschedBirths extends RunListener<Run> {
     true
   }
 
+  /** The run of a matrix's configuration or of a Maven module has its build's parameters, and counts as caused by the same user. */
+  boolean beginPart(AbstractBuild run) {
+    if (!run.rootBuild || hook.markerOf(run.rootBuild)) withholdCredentials(run)
+    true
+  }
+
   /** Jenkins looks a chosen credential up as the user of the cause, whose rights here are not those of our caller of that name. */
-  static void withholdCredentials(Run run, ParametersAction given) {
-    for (value in given?.allParameters?.findAll { it.getClass().simpleName == 'CredentialsParameterValue' }) {
+  static void withholdCredentials(Run run) {
+    for (value in run.getAction(ParametersAction)?.parameters?.findAll { it.getClass().simpleName == 'CredentialsParameterValue' }) {
       def binder = JschedInside.typeOf('com.cloudbees.plugins.credentials.builds.CredentialsParameterBinder').getOrCreate(run)
       if (binder.forParameterName(value.name).defaultValue) continue
       binder.bindCredentialsParameter(null, value.getClass().newInstance(value.name, '', ''))
@@ -444,12 +466,101 @@ class JschedBirths extends RunListener<Run> {
   }
 }
 
+/**
+ * The git plugin lists no changes if the workspace lacks the commit that was built last. With one workspace it has that commit,
+ * even in a shallow clone, after a forced push, and where a build made it by merging.
+ */
+class JschedChangelogs extends SCMListener {
+  def hook
+
+  void onCheckout(Run run, SCM scm, FilePath workspace, TaskListener listener, File changelog, SCMRevisionState baseline) {
+    if (scm.getClass().name != 'hudson.plugins.git.GitSCM' || changelog?.length() || !hook.isCopy(JschedInside.rootJobOf(run))) return
+    try {
+      complete(run, scm, workspace, listener, changelog)
+    } catch (RuntimeException error) {
+      // A Pipeline would go on after this kind of error.
+      throw new IOException('Jenkins Scheduler could not list the changes since the last build', error)
+    }
+  }
+
+  void complete(Run run, scm, FilePath workspace, TaskListener listener, File changelog) {
+    def copy = JschedCopy.of(hook, JschedInside.rootJobOf(run))
+    def (head, before) = [scm.getBuildData(run)?.lastBuiltRevision, scm.getBuildData(run.previousBuild)]
+    def last = head?.branches?.findResult { before?.getLastBuildOfBranch(it.name) }
+    if (!last || last.revision.sha1 == head.sha1 || copy.ranHere(last.buildNumber)) return
+    def extension = { String name -> scm.extensions.find { it.getClass().simpleName == name } }
+    def git = scm.createClient(TaskListener.NULL, run.getEnvironment(listener), run, workspace)
+    def has = { String commit -> succeeds { git.revParse(commit) } }
+    if (has(last.revision.sha1String)) return
+    // No server has a merge that a build made, but it has the commit that was merged.
+    String base = last.marked.sha1String
+    def refs = [JschedInside.typeOf('org.eclipse.jgit.transport.RefSpec').newInstance(base)]
+    boolean found = has(base) || scm.getParamExpandedRepos(run, listener).any { remote ->
+      succeeds { git.fetch_().from(remote.getURIs()[0], refs).tags(false).shallow(extension('CloneOption')?.shallow ?: false).execute() }
+    }
+    if (!changelog || extension('ChangelogToBranch')) return
+    listener.logger.println("The build before ran on another controller. ${found ? "Listing the changes since ${base}" : "Its commit ${base} is gone, so all commits count as changes"}.")
+    changelog.withWriter('UTF-8') { writer ->
+      def command = git.changelog().includes(head.sha1String).to(writer).max(scm.MAX_CHANGELOG)
+      (found ? command.excludes(base) : command).execute()
+    }
+  }
+
+  static boolean succeeds(Closure gitCall) {
+    try {
+      gitCall()
+      return true
+    } catch (Exception error) {
+      if (!JschedInside.typeOf('hudson.plugins.git.GitException').isInstance(error)) throw error
+      return false
+    }
+  }
+}
+
+/** Has the scheduler show what a script is about to read, if this controller lacks it. The script's thread waits meanwhile. */
+class JschedReads extends JschedInside {
+  def hook
+
+  /** Gives the run that `find` looks for before this one. */
+  def earlier(Run run, Closure find) {
+    def (found, job) = [find(), run.parent]
+    int number = run.number - 1
+    while (number > (found?.number ?: 0) && runsOf(job).runExists(number)) number--
+    if (number == (found?.number ?: 0) || !hook.isCopy(job) || isLastKept(run)) return found
+    ask(run, 'earlier')
+    find()
+  }
+
+  /** On one Jenkins, the job's discarder would have deleted the builds before this one. */
+  boolean isLastKept(Run run) {
+    def rule = run.parent.buildDiscarder
+    if (!(rule instanceof LogRotator)) return false
+    if (rule.daysToKeep >= 0 && run.timeInMillis < System.currentTimeMillis() - TimeUnit.DAYS.toMillis(rule.daysToKeep)) return true
+    rule.numToKeep >= 0 && JschedCopy.of(hook, run.parent).numbers().count { it >= run.number } > rule.numToKeep
+  }
+
+  void complete(Run run, String what) {
+    if (run.queueId != Run.QUEUE_ID_UNKNOWN || !hook.isCopy(run.parent)) return
+    def lacks = { lacksFileIn(run.rootDir).with { exists() && what in text.tokenize() } }
+    if (!lacks() && !JschedCopy.of(hook, run.parent).memory.running[run.number]) return
+    // The stub may be written anew right after the reply.
+    if (!(1..3).any { ask(run, what); !lacks() }) throw new AbortException("Jenkins Scheduler can't show the ${what} of ${run} here")
+  }
+
+  void ask(Run run, String what) {
+    def owner = typeOf('org.jenkinsci.plugins.workflow.cps.CpsThread')?.current()?.execution?.owner
+    if (owner && hook.markerOf(owner.executable))
+      hook.shared.ask.call(owner.executable, owner.listener, 'history', [job: run.parent.fullName, number: run.number, what: what]) { state, value -> true }
+  }
+}
+
 ['state', 'runner', 'startTime', 'previousBuildInProgress', 'isPendingDelete'].each { JschedInside.fieldOf(Run, it) }
 JschedInside.fieldOf(Job, 'nextBuildNumber')
 JschedInside.fieldOf(LazyBuildMixIn.RunMixIn, 'selfReference')
 ['histories', 'births'].each { hook.shared.putIfAbsent(it, new ConcurrentHashMap()) }
 hook.add(QueueListener.all(), new JschedNumbers(hook: hook))
 hook.add(RunListener.all(), new JschedBirths(hook: hook))
+hook.add(Jenkins.get().getExtensionList(SCMListener), new JschedChangelogs(hook: hook))
 
 /** Ends the running stubs of jobs that are gone or no longer ours, and gives the ids of the other jobs that have any. */
 def watchedJobIds = { ->
@@ -481,7 +592,8 @@ hook.route('history') { Map input ->
     synchronized (copy.memory) {
       def found = copy.update(input)
       def aside = copy.asideJobs().collect { [name: it.fullName, changedAt: it.buildDir.lastModified()] }
-      return [copy: [found: found, adopted: copy.adopted, aside: aside], watched: watchedJobIds()]
+      int keeps = job.buildDiscarder instanceof LogRotator ? job.buildDiscarder.numToKeep : -1
+      return [copy: [found: found, adopted: copy.adopted, aside: aside, keeps: keeps, session: Jenkins.SESSION_HASH], watched: watchedJobIds()]
     }
   } finally {
     asSystem.close()
@@ -495,6 +607,21 @@ if (wrapper) {
     def run = delegate.build()
     def link = run.getActions(ParametersAction).collectMany { it.allParameters }.find { it.name == 'BUILD_URL' && it.description == JschedMaker.ADDED }
     link && isCopy(run.parent) ? link.value : run.absoluteUrl
+  }
+  def reads = new JschedReads(hook: hook)
+  wrapper.methods.findAll { it.name.startsWith('getPrevious') }.each { getter ->
+    wrapper.metaClass."${getter.name}" = { ->
+      def (self, run) = [delegate, delegate.build()]
+      // A build is shown the builds before itself as it starts.
+      self.@currentBuild ? getter.invoke(self) : reads.earlier(run) { getter.invoke(self) }
+    }
+  }
+  [ChangeSets: 'changes', BuildVariables: 'variables', Description: 'name', DisplayName: 'name', FullDisplayName: 'name'].each { name, what ->
+    def getter = wrapper.getMethod("get${name}")
+    wrapper.metaClass."${getter.name}" = { ->
+      reads.complete(delegate.build(), what)
+      getter.invoke(delegate)
+    }
   }
   hook.onStop { GroovySystem.metaClassRegistry.removeMetaClass(wrapper) }
 }

@@ -121,6 +121,9 @@ class JschedQuestions {
       def atWork = questions ? Jenkins.get().computers.collectMany { it.executors }.findAll { runOn(it) == run }*.currentExecutable : []
       return [state: 'running', questions: questions, idle: questions && questions*.asker.containsAll(atWork)]
     }
+    // This question holds up the thread that would list the others.
+    def blocking = ofFreestyle.findAll { it.asker == run && it.step == 'history' }
+    if (blocking) return [state: 'loading', questions: blocking]
     // A Pipeline that has yet to resume shows no steps, and that must not pass for the end of its questions.
     def flow = run.execution
     if (!flow?.complete && !flow?.programPromise?.done) return [state: 'loading']

@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { JenkinsResult } from '../../jenkins/client/execution-calls';
-import type { RunDetails } from '../../jenkins/client/run-details';
+import { type RunDetails, withinBytes } from '../../jenkins/client/run-details';
 import { Secrets } from '../../platform/crypto/secrets';
 import type { Transaction } from '../../platform/database/transaction';
+import { MB } from '../../platform/util/sizes';
 import type { BuildRecord } from './build-record.entity';
 import { BuildRecordsRepository } from './build-records.repository';
 import type { SourceBuild } from './source-build';
+
+/** The most that is stored of a run's changes, and of its variables. More is read from its controller when a script asks. */
+const MOST_BYTES = MB;
 
 /** A build of the fleet has its address, parameters and causes in its own row. */
 export type RecordedDetails = RunDetails & Partial<SourceBuild['details']>;
@@ -46,7 +50,7 @@ export class BuildRecordsService {
   private async columnsOf(tx: Transaction, details: RunDetails | null) {
     return {
       displayName: details?.displayName ?? null,
-      details: details && (await this.secrets.encrypt(tx, JSON.stringify(details))),
+      details: details && (await this.secrets.encrypt(tx, JSON.stringify(withinBytes(details, MOST_BYTES)))),
     };
   }
 }

@@ -26,6 +26,7 @@ import { PerTerm } from '../../platform/leadership/per-term';
 import { NotLeader, type Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
+import { Restarted } from '../history/copy-history';
 import { CopyInUse, FleetHistory } from '../history/fleet-history';
 import { WarmUpSupervisor } from '../workspaces/warm-up-supervisor';
 import { JobCannotRunHere, JobSync } from './job-sync';
@@ -133,15 +134,17 @@ export class AttemptStarter {
       }
       await this.jobSync.prepare(term, client, attempt, trigger);
       // The set-up is in the memory of one Jenkins process, and no poll may have seen a restart yet.
-      if (needsSetUp && (await client.controller.session()) !== controller.session) {
-        this.polls.pollSoon(controller.id);
-        return await withdraw('restarted before its trigger was sent');
-      }
-      if (numbered) await this.history.beforeTrigger(term, controller, attempt, build, version.facts);
+      const session = needsSetUp ? controller.session : undefined;
+      if (numbered) await this.history.beforeTrigger(term, controller, attempt, build, version.facts, session);
+      else if (needsSetUp && (await client.controller.session()) !== session) throw new Restarted();
       if (trigger.files.length > 0) begun = await this.sendFiles(term, client, attempt, trigger);
     } catch (error) {
       if (error instanceof DamagedUpload)
         return this.close(term, attempt, { kind: 'refused', reason: error.message, last: true });
+      if (error instanceof Restarted) {
+        this.polls.pollSoon(controller.id);
+        return withdraw('restarted before its trigger was sent');
+      }
       if (error instanceof CopyInUse) {
         await this.backoffs.recordFailure(term, attempt, 'request', error.message);
         return withdraw(`can't take it yet, as ${error.message}`);

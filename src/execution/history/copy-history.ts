@@ -12,7 +12,7 @@ import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import { buildIdOfVersion, entryOfBuild, type HistoryEntry } from './history-entry';
 import { askHistory, type Found, type HistoryAnswer, type HistoryRequest, type RunStart } from './history-route';
 import { HistoryQueries } from './history.queries';
-import { type HistoryState, planHistory } from './plan-history';
+import { discardedBefore, type HistoryState, planHistory } from './plan-history';
 import { StubMaker } from './stub-maker';
 
 const STUBS_AT_ONCE = 25;
@@ -23,11 +23,16 @@ const MAX_ROUNDS = 500;
 export interface HistoryGoal {
   buildIds: number[];
   /** These go before the fleet's builds with the same numbers. */
-  sourceEntries?: HistoryEntry[];
+  entries?: HistoryEntry[];
   /** With these, which are the builds of the job's source, all the copy's runs are checked. */
   vet?: SourceRecord[];
   start?: RunStart;
+  /** That of the Jenkins process which the run must start in. */
+  session?: string | null;
 }
+
+/** Another Jenkins process has answered than the one that a goal names. */
+export class Restarted extends Error {}
 
 const buildIdOf = (found: Found) =>
   (found.kind === 'stub' ? buildIdOfVersion(found.version) : buildIdIn(found.marker)) ?? [];
@@ -57,12 +62,17 @@ export class CopyHistory {
     goal: HistoryGoal,
   ): Promise<{ number: number; wanted: boolean }[] | null> {
     return this.mutex.of(term).run(`${controller.id}/${job.id}`, async () => {
-      const { buildIds, sourceEntries = [], vet, start } = goal;
+      const { buildIds, entries = [], vet, start, session } = goal;
       const wanted = new Map<number, HistoryEntry>();
-      for (const entry of [...(await this.entriesOf(job.id, buildIds)), ...sourceEntries])
-        wanted.set(entry.number, entry);
+      for (const entry of [...(await this.entriesOf(job.id, buildIds)), ...entries]) wanted.set(entry.number, entry);
       if (start)
-        wanted.set(start.number, { ...start, buildId: buildIdIn(start.marker), state: 'running', version: '' });
+        wanted.set(start.number, {
+          ...start,
+          buildId: buildIdIn(start.marker),
+          state: 'running',
+          version: '',
+          result: null,
+        });
       const ended = [...wanted.values()].filter(({ state, marker }) => state === 'ended' && marker);
       const { number: lastOfSource, lastTrialId = 0 } = vet?.[0] ?? {};
       const question = { job: job.name, jobId: job.id, numbers: [...wanted.keys()], vet: vet !== undefined };
@@ -79,6 +89,7 @@ export class CopyHistory {
           ...changes,
         });
         if (!copy) return null;
+        if (session !== undefined && copy.session !== session) throw new Restarted();
         await this.followAside(term, controller, copy.aside);
         const unwanted = copy.found.filter(({ number }) => !wanted.has(number));
         const others = await this.entriesOf(job.id, unwanted.flatMap(buildIdOf));
@@ -90,7 +101,10 @@ export class CopyHistory {
           ownUpTo: copy.adopted ? (lastOfSource ?? Infinity) : 0,
         };
         const { write, busy, ...rest } = await this.plan(controller, job.id, state);
-        const next = write.filter(({ number }) => !written.has(number)).slice(0, STUBS_AT_ONCE);
+        // Each build's end would delete these again.
+        const discarded = discardedBefore(start?.number ?? 0, [...wanted.values()], copy.keeps);
+        const isDue = (number: number) => !discarded.has(number) || copy.found.some((it) => it.number === number);
+        const next = write.filter(({ number }) => !written.has(number) && isDue(number)).slice(0, STUBS_AT_ONCE);
         if (next.length + rest.drop.length + rest.aside.length + Object.keys(rest.settle).length === 0)
           return busy.map((number) => ({ number, wanted: wanted.has(number) }));
         for (const number of [...next.map((entry) => entry.number), ...rest.drop]) written.add(number);

@@ -4,7 +4,7 @@ import type { HistoryEntry } from './history-entry';
 import { withoutSecrets } from './history-recorder';
 import { neighboursOf } from './history-refresher';
 import type { Found } from './history-route';
-import { planHistory } from './plan-history';
+import { discardedBefore, planHistory } from './plan-history';
 import { type KnownBuild, runCauseOf } from './run-causes';
 
 describe('the builds that a build is shown', () => {
@@ -21,6 +21,16 @@ describe('the builds that a build is shown', () => {
     expect(historyWindow(earlier).map(({ index }) => index)).toEqual(expected);
   });
 
+  it.each([
+    [-1, 'fffff', []],
+    [2, 'sssss', [2, 3, 4]],
+    [1, 'ffurusfs', [1, 4, 6, 7]],
+  ])('leave out what a discarder that keeps %d would have deleted of %s', (keeps, results, expected) => {
+    const entries = results.split('').map((letter, index) => ({ number: 50 - index, result: RESULTS[letter] }));
+    const numbers = discardedBefore(51, [{ number: 51, result: null }, ...entries] as HistoryEntry[], keeps);
+    expect([...numbers].map((number) => 50 - number)).toEqual(expected);
+  });
+
   it('include the next one while it runs, once that has begun', () => {
     const builds = [9, 8, 7, 6, 5].map((id) => ({ id, status: id === 7 ? 'starting' : 'running' }) as const);
     expect(neighboursOf([6], builds)).toEqual([8, 5]);
@@ -28,9 +38,9 @@ describe('the builds that a build is shown', () => {
 });
 
 describe("the plan for a copy's number 7", () => {
-  const ENDED: HistoryEntry = { number: 7, buildId: 1, marker: 'm', state: 'ended', version: 'v' };
+  const ENDED: HistoryEntry = { number: 7, buildId: 1, marker: 'm', state: 'ended', version: 'v', result: 'SUCCESS' };
   const [RUNNING, QUEUED] = (['running', 'queued'] as const).map((state) => ({ ...ENDED, state }));
-  const SOURCE: HistoryEntry = { number: 7, sourceRecordId: 1, marker: null, state: 'ended', version: 'v' };
+  const SOURCE: HistoryEntry = { ...ENDED, buildId: undefined, sourceRecordId: 1, marker: null };
   const stub = (version: string, intact = true): Found => ({ kind: 'stub', number: 7, version, intact });
   const run = (marker: string | null, state = 'ended') => ({ kind: 'run', number: 7, marker, state }) as Found;
 

@@ -1,5 +1,8 @@
 import type { SourceRecord } from '../../builds/history/build-records.repository';
+import { RESULT_OF } from '../../builds/lifecycle/run-results';
 import { type AttemptStatus, type BuildStatus, isFinal } from '../../builds/lifecycle/status';
+import type { JenkinsResult } from '../../jenkins/client/execution-calls';
+import type { RunDetails } from '../../jenkins/client/run-details';
 import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import { digest } from '../../platform/crypto/digest';
 
@@ -14,6 +17,10 @@ export interface HistoryEntry {
   state: 'queued' | 'running' | 'ended';
   /** Changes when the build's stub does. */
   version: string;
+  /** Null unless it has ended. */
+  result: JenkinsResult | null;
+  /** What was just read from its execution, to be shown in place of its record. */
+  read?: RunDetails;
 }
 
 /** A build, with its latest attempt. */
@@ -35,14 +42,16 @@ export const entryOfBuild = ({ buildId, number, status, marker, attemptStatus, c
   buildId,
   marker: isAbandoned(attemptStatus) ? null : marker,
   state: isFinal(status) ? 'ended' : status === 'queued' ? 'queued' : 'running',
+  result: RESULT_OF[status],
   version: `${buildId}-${digest(marker, status, commitId)}`,
 });
 
-export const entryOfSource = ({ id, number }: SourceRecord): HistoryEntry => ({
+export const entryOfSource = ({ id, number, result }: SourceRecord): HistoryEntry => ({
   number,
   sourceRecordId: id,
   marker: null,
   state: 'ended',
+  result,
   version: `source-${id}`,
 });
 

@@ -20,7 +20,7 @@ export function withoutSecrets(details: RunDetails, secrets: string[]): RunDetai
   };
 }
 
-/** Reads from a finished execution what later builds can see of it. */
+/** Reads from an execution what later builds can see of it. */
 @Injectable()
 export class HistoryRecorder {
   constructor(

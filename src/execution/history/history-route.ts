@@ -74,6 +74,10 @@ const answer = z.object({
       found: z.array(found),
       adopted: z.boolean(),
       aside: z.array(z.object({ name: z.string().max(255), changedAt: z.number() })),
+      /** How many runs its discarder keeps, or -1. */
+      keeps: z.int(),
+      /** That of the Jenkins process. */
+      session: z.string(),
     })
     .nullable(),
   /** The ids of all jobs there that have stubs of running builds. */

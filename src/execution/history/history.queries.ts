@@ -58,6 +58,10 @@ export class HistoryQueries {
     );
   }
 
+  async buildIdOf(jobId: number, number: number): Promise<number | undefined> {
+    return (await this.database.manager.findOne(Build, { select: { id: true }, where: { jobId, number } }))?.id;
+  }
+
   job(id: number): Promise<Job> {
     return this.database.manager.findOneByOrFail(Job, { id });
   }

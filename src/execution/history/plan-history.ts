@@ -52,3 +52,13 @@ export function planHistory({ found, wanted, others, openMarkers, ownUpTo }: His
     .sort((a, b) => a.number - b.number);
   return plan;
 }
+
+/** The numbers of the builds before `start` that a discarder which keeps so many runs would have deleted on one Jenkins. */
+export function discardedBefore(start: number, entries: HistoryEntry[], keeps: number): Set<number> {
+  const earlier = entries.filter(({ number }) => number < start).sort((a, b) => b.number - a.number);
+  const spared = [['SUCCESS'], ['SUCCESS', 'UNSTABLE']].map((any) =>
+    earlier.find((it) => any.includes(it.result ?? '')),
+  );
+  const old = keeps < 0 ? [] : earlier.slice(keeps);
+  return new Set(old.filter((entry) => entry.result && !spared.includes(entry)).map(({ number }) => number));
+}

@@ -8,8 +8,9 @@ import { showParameterValues } from '../../builds/lifecycle/build-parameters.ser
 import type { Build, BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { RESULT_OF } from '../../builds/lifecycle/run-results';
-import type { GitData, RunDetails } from '../../jenkins/client/run-details';
+import { type GitData, type RunDetails, runPart } from '../../jenkins/client/run-details';
 import { withoutLogin } from '../../jenkins/job-xml/facts/git-source';
+import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import { jobPath } from '../../jenkins/syntax/job-name';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Settings } from '../../platform/config/settings';
@@ -29,7 +30,13 @@ function gitDataOf({ number }: Build, attempt?: Attempt): GitData[] {
 }
 
 /** For a build that still runs, was lost, or ended before builds had records. */
-function detailsFromRows(build: Build, attempt?: Attempt): RunDetails {
+function detailsFromRows(build: Build, attempt: Attempt | undefined, { kind }: JobFacts): RunDetails {
+  const hasRun = attempt && !isAbandoned(attempt.status) && attempt.executionNumber !== null;
+  const isUnknown = {
+    changes: !build.finishedAt || attempt?.commitId,
+    variables: kind === 'pipeline',
+    name: !build.finishedAt,
+  };
   const startedAt = (attempt?.startedAt ?? attempt?.createdAt ?? build.createdAt).getTime();
   return {
     startedAt,
@@ -40,6 +47,7 @@ function detailsFromRows(build: Build, attempt?: Attempt): RunDetails {
     git: gitDataOf(build, attempt),
     changelogs: [],
     configurations: [],
+    lacks: runPart.options.filter((part) => hasRun && isUnknown[part]),
   };
 }
 
@@ -105,14 +113,16 @@ export class StubMaker {
   }
 
   private async ofBuild(
-    { number, version, state }: HistoryEntry,
+    { number, version, state, read }: HistoryEntry,
     build: BuildWithJob,
     attempt: Attempt | undefined,
     record: BuildRecord | undefined,
     known: Map<number, KnownBuild>,
   ): Promise<Stub> {
     const jobVersion = await this.versions.get(build.versionId);
-    const details = this.records.detailsOf(record) ?? detailsFromRows(build, attempt);
+    const stored = this.records.detailsOf(record) ?? detailsFromRows(build, attempt, jobVersion.facts);
+    // A run that had no history to go by knows only the commits that its own controller had built.
+    const details = read ? { ...read, git: stored.git.length > 0 ? stored.git : read.git } : stored;
     const links = this.linksOf(build);
     const values = Object.entries(showParameterValues(build, jobVersion)).filter(([, value]) => value !== HIDDEN);
     return {

@@ -3,7 +3,7 @@ import { markerIn, type RunAction } from '../syntax/marker';
 import { type Execution, type JenkinsResult, parametersIn } from './execution-calls';
 import { type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { UnusableResponseError } from './response-limits';
-import { type DetailedRun, detailFields, readRunDetails, type RunDetails } from './run-details';
+import { type DetailedRun, detailFields, readRunDetails, type RunDetails, type RunPart } from './run-details';
 
 const PAGE = 100;
 const TIMEOUT_MS = 60_000;
@@ -89,14 +89,18 @@ export class HistoryCalls {
   async details(ref: ExecutionRef): Promise<(RunOrigin & { details: RunDetails | null }) | null> {
     type Shown = DetailedRun & { actions?: (RunAction | null)[] };
     const read = (withChanges: boolean) => this.http.find<Shown>(executionPath(ref), detailFields(ORIGIN, withChanges));
+    const lacks: RunPart[] = [];
     const run = await read(true).catch((error: unknown) => {
-      if (error instanceof UnusableResponseError) return read(false);
-      throw error;
+      if (!(error instanceof UnusableResponseError)) throw error;
+      lacks.push('changes');
+      return read(false);
     });
     if (!run) return null;
     const actions: (RunAction | null)[] = run.actions ?? [];
     const causes = actions.flatMap((action) => action?.causes ?? []);
-    return { marker: markerIn(actions), parameters: parametersIn(actions), causes, details: readRunDetails(run) };
+    const details = readRunDetails(run);
+    const origin = { marker: markerIn(actions), parameters: parametersIn(actions), causes };
+    return { ...origin, details: details && { ...details, lacks } };
   }
 
   async keepLog(ref: ExecutionRef): Promise<boolean> {

@@ -1,12 +1,9 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
-import { KB, sizeOf } from '../../platform/util/sizes';
+import { sizeOf } from '../../platform/util/sizes';
 import { RESULTS } from './execution-calls';
 
 /* Reads from a finished run what later builds of its job can see of it. */
-
-/** The most that is kept of a run's changes, and of its variables. */
-const MOST_BYTES = 256 * KB;
 
 const commit = z.string().regex(/^[\da-f]{40}$/);
 const built = z.object({ branch: z.string().nullable(), commit, marked: commit.optional(), number: z.int() });
@@ -27,11 +24,19 @@ const basics = z.object({
 
 export const jenkinsResult = z.enum(RESULTS);
 
+/** `name` stands for the description too. */
+export const runPart = z.enum(['changes', 'variables', 'name']);
+export type RunPart = z.infer<typeof runPart>;
+
 export const runDetails = basics.extend({
   displayName: z.string().nullable(),
   description: z.string().nullable(),
   variables: z.record(z.string(), z.string()).describe('What a Pipeline has assigned to `env`.'),
   configurations: z.array(basics.extend({ name: z.string(), result: jenkinsResult })).describe('Of a matrix.'),
+  lacks: z
+    .array(runPart)
+    .optional()
+    .describe('What is left out. A script that reads it fails, unless it can be fetched.'),
 });
 export type RunDetails = z.infer<typeof runDetails>;
 
@@ -89,17 +94,6 @@ function changelogEntry({ commitId, comment = '', date, authorEmail, author, pat
   return `commit ${commitId}\nauthor ${who}\ncommitter ${who}\n\n${message}\n\n${files.join('')}\n`;
 }
 
-/** Returns a filter that lets whole items pass until they have used the bytes up. */
-function budget(): (item: unknown) => boolean {
-  let room = MOST_BYTES;
-  return (item) => {
-    const size = sizeOf(item);
-    if (size > room) return false;
-    room -= size;
-    return true;
-  };
-}
-
 function gitDataIn({ number, actions = [] }: DetailedRun): unknown[] {
   return actions.flatMap((action) => {
     const { SHA1: last, branch: names } = action?.lastBuiltRevision ?? {};
@@ -122,13 +116,12 @@ function gitDataIn({ number, actions = [] }: DetailedRun): unknown[] {
 
 /** Null if the answer is not that of a Jenkins. A matrix lists an earlier build's run for a configuration that it skipped. */
 export function readRunDetails(run: DetailedRun): RunDetails | null {
-  const fits = budget();
   const basicsOf = (each: DetailedRun) => ({
     startedAt: each.timestamp,
     durationMs: each.duration,
     git: gitDataIn(each).filter((data) => gitData.safeParse(data).success),
     changelogs: [each.changeSet, ...(each.changeSets ?? [])]
-      .map((set) => (set?.kind === 'git' ? (set.items ?? []).map(changelogEntry).filter(fits).join('') : ''))
+      .map((set) => (set?.kind === 'git' ? (set.items ?? []).map(changelogEntry).join('') : ''))
       .filter(Boolean),
   });
   const variables = (run.actions ?? []).flatMap((action) => Object.entries(action?.environment ?? {}));
@@ -136,7 +129,7 @@ export function readRunDetails(run: DetailedRun): RunDetails | null {
     ...basicsOf(run),
     displayName: run.displayName === `#${run.number}` ? null : (run.displayName ?? null),
     description: run.description ?? null,
-    variables: Object.fromEntries(variables.filter(budget())),
+    variables: Object.fromEntries(variables),
     configurations: (run.runs ?? []).flatMap((part) =>
       part?.number === run.number && part.result
         ? { ...basicsOf(part), name: unescape(part.url?.split('/').at(-3) ?? ''), result: part.result }
@@ -144,4 +137,18 @@ export function readRunDetails(run: DetailedRun): RunDetails | null {
     ),
   });
   return parsed.data ?? null;
+}
+
+/** Leaves out the changes, and the variables, if they take more than so many bytes. */
+export function withinBytes<Details extends RunDetails>(details: Details, most: number): Details {
+  const { changelogs, configurations, variables, lacks = [] } = details;
+  const noChanges = sizeOf([changelogs, configurations.map((it) => it.changelogs)].flat(2)) > most + sizeOf([]);
+  const noVariables = sizeOf(variables) > most + sizeOf({});
+  if (!noChanges && !noVariables) return details;
+  return {
+    ...details,
+    ...(noChanges && { changelogs: [], configurations: configurations.map((it) => ({ ...it, changelogs: [] })) }),
+    ...(noVariables && { variables: {} }),
+    lacks: [...lacks, ...(noChanges ? ['changes'] : []), ...(noVariables ? ['variables'] : [])],
+  };
 }

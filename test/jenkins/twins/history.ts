@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { CREDENTIALS_TAG } from '../../../src/jenkins/job-xml/parameter-definitions';
 import { jobPath } from '../../../src/jenkins/syntax/job-name';
 import { startMailServer } from '../../alerts/inboxes';
 import { Cli } from '../../cli/jsched';
@@ -29,6 +31,7 @@ async function namedCommits() {
   return {
     url: repository.url,
     push: (files?: Record<string, string>) => commits.push(repository.push(files)),
+    git: (...words: string[]) => execFileSync('git', words, { cwd: repository.url }),
     named: (seen: unknown) =>
       JSON.parse(
         commits.reduce((text, commit, index) => text.replaceAll(commit, `c${index + 1}`), JSON.stringify(seen)),
@@ -66,6 +69,13 @@ const NUMBERS =
   'echo "seen ${[currentBuild.number, currentBuild.id, currentBuild.displayName, env.BUILD_NUMBER, env.BUILD_TAG]}"';
 const GIT_VARIABLES =
   'echo "seen $BUILD_NUMBER $GIT_COMMIT ${GIT_PREVIOUS_COMMIT:--} ${GIT_PREVIOUS_SUCCESSFUL_COMMIT:--}"';
+
+function matrix(command: string, extra: string, wrappers = '') {
+  const axis =
+    '<hudson.matrix.TextAxis><name>OS</name><values><string>a</string><string>b</string></values></hudson.matrix.TextAxis>';
+  return `<matrix-project>${extra}<axes>${axis}</axes><builders>${shell(command)}</builders><publishers/>
+    <buildWrappers>${wrappers}</buildWrappers></matrix-project>`;
+}
 
 describe('history', () => {
   twin(
@@ -177,6 +187,82 @@ describe('history', () => {
     [['null []'], ['c1 [[c2]]', 'migration'], ['c2 [[c3]]']],
   );
 
+  describe.each([
+    ['in a shallow clone', "[$class: 'CloneOption', shallow: true, depth: 1]"],
+    ['after a forced push', ''],
+    [
+      'after a merge that the build before made',
+      `[$class: 'UserIdentity', name: 'ci', email: 'ci@example.com'],
+        [$class: 'PreBuildMerge', options: [mergeRemote: 'origin', mergeTarget: 'base', fastForwardMode: 'NO_FF']]`,
+    ],
+  ])('%s', (where, extensions) =>
+    twin(
+      `runs a stage when { changeset } ${where}`,
+      async (side) => {
+        const [job, { url, push, git: inside, named }] = [side.name('lacking'), await namedCommits()];
+        const script = `pipeline { agent any
+          stages {
+            stage('get') { steps {
+              checkout([$class: 'GitSCM', userRemoteConfigs: [[url: '${url}']], branches: [[name: '*/main']], extensions: [${extensions}]])
+              echo "seen \${currentBuild.changeSets.collectMany { it.items.toList().findAll { it.affectedPaths }.collect { it.commitId } }}"
+            } }
+            stage('migrate') { when { changeset 'db/**' }; steps { echo 'seen migration' } }
+          } }`;
+        await side.save(job, pipeline(script));
+        push({ 'readme.md': 'x' });
+        inside('branch', 'base');
+        const seen = await inTurn(side, job, [{}, {}], (index) => {
+          if (index === 1 && !extensions) inside('reset', '--hard', 'base');
+          push({ [index ? 'db/1.sql' : 'other']: 'x' });
+        });
+        return named(seen);
+      },
+      [['[]'], ['[c3]', 'migration']],
+    ),
+  );
+
+  twin(
+    'lets a script walk back further than the builds that it starts with',
+    async (side) => {
+      const job = side.name('far');
+      const script = `env.TO = params.TO
+        if (params.TO != 'look') return
+        def b = currentBuild.previousBuild
+        while (b && b.buildVariables.TO != 'prod') b = b.previousBuild
+        echo "seen \${b?.number} \${b?.previousSuccessfulBuild?.number}"`;
+      await side.save(job, pipeline(script, parameters('TO')));
+      const runs = [];
+      for (let number = 1; number <= 23; number++)
+        runs.push(await side.start(job, { TO: number === 2 ? 'prod' : `test ${number}` }, { on: 0 }));
+      for (const run of runs) await run.ended();
+      return (await side.start(job, { TO: 'look' }, { on: 1 })).seen();
+    },
+    ['2 1'],
+  );
+
+  twin(
+    'shows the changes and values of a build that still runs, and those too large for a record',
+    async (side) => {
+      const [job, { url, push, named }] = [side.name('whole'), await namedCommits()];
+      const script = `node { git url: '${url}', branch: 'main' }
+        if (currentBuild.number == 2) { env.LARGE = 'x'.padRight(1200000); currentBuild.description = 'second'; input id: 'Go', message: 'Go?' }
+        if (currentBuild.number < 3) return
+        def b = currentBuild
+        while (b.number > 2) b = b.previousBuild
+        echo "seen \${[b.result, b.description, b.buildVariables.LARGE.length(), b.changeSets.collectMany { it.items.toList().collect { it.commitId } }]}"`;
+      await side.save(job, pipeline(script));
+      await inTurn(side, job, [{}], () => push());
+      push({ 'db/1.sql': 'x' });
+      const second = await side.start(job, {}, { on: 1 });
+      await second.reaches('Go?');
+      const during = await (await side.start(job, {}, { on: 0 })).seen();
+      await answerAsAlice(side, job, second, 'proceed');
+      await second.ended();
+      return named([during, await (await side.start(job, {}, { on: 0 })).seen()]);
+    },
+    [['[null, second, 1200000, [c2]]'], ['[SUCCESS, second, 1200000, [c2]]']],
+  );
+
   twin(
     'lets a script gather the changes since the last success',
     async (side) => {
@@ -231,11 +317,7 @@ describe('history', () => {
     "gives a matrix's configurations their own earlier runs",
     async (side) => {
       const [job, { url, push, named }] = [side.name('matrix'), await namedCommits()];
-      const axis =
-        '<hudson.matrix.TextAxis><name>OS</name><values><string>a</string><string>b</string></values></hudson.matrix.TextAxis>';
-      const builders = `<builders>${shell(`${GIT_VARIABLES}\ntest $OS != "$FAILS"`)}</builders>`;
-      const lists = `<axes>${axis}</axes>${builders}<publishers/><buildWrappers/>`;
-      await side.save(job, `<matrix-project>${parameters('FAILS')}${git(url, '*/main')}${lists}</matrix-project>`);
+      await side.save(job, matrix(`${GIT_VARIABLES}\ntest $OS != "$FAILS"`, parameters('FAILS') + git(url, '*/main')));
       await inTurn(side, job, [{ FAILS: '' }, { FAILS: 'b' }, { FAILS: '' }], () => push());
       const seenBy = async (OS: string) =>
         /^seen (.*)/m.exec(await readOn(side.controllers[0], `${jobPath(job)}/OS=${OS}/3/consoleText`))?.[1];
@@ -442,6 +524,74 @@ describe('history on the fleet alone', () => {
     const path = new URL(url).pathname;
     expect(await readOn(controllers[0], `${path}consoleText`)).toContain('Finished: UNSTABLE');
     expect(await readOn(controllers[0], `${path}../2/consoleText`)).toContain('Finished: FAILURE');
+  });
+
+  it("sets a matrix's run aside with those of its configurations", async () => {
+    const { api, controllers } = twins;
+    const [job, [jenkins]] = [unique('grid'), controllers];
+    await api.saveJob(job, matrix('echo "seen $BUILD_NUMBER $BY $OS"', parameters('BY')), { warmUp: 0 });
+    const { id } = await run(job, on('a', { parameters: { BY: 'fleet' } }));
+    await jenkinsUser(jenkins).build(job, { action: 'buildWithParameters?delay=0sec&BY=hand' });
+    await run(job, on('b', { parameters: { BY: 'fleet' } }));
+    expect(await run(job, on('a', { parameters: { BY: 'fleet' } }))).toMatchObject({ id: id + 2, status: 'succeeded' });
+    const jobId = /, job (\d+),/.exec((await jenkins.json(jobPath(job), 'description')).description)[1];
+    const logs = [`/job/jsched-aside-${jobId}/OS=b/2`, `${jobPath(job)}/OS=b/2`, `${jobPath(job)}/OS=b/3`];
+    expect(await Promise.all(logs.map((path) => readOn(jenkins, `${path}/consoleText`)))).toEqual(
+      ['seen 2 hand b', 'This build is at', 'seen 3 fleet b'].map((text) => expect.stringContaining(text)),
+    );
+  });
+
+  it('fails a script that reads what neither a record nor a controller has', async () => {
+    const { api, controllers } = twins;
+    const job = unique('gone');
+    const script = `if (currentBuild.number == 1) env.LARGE = 'x'.padRight(1200000)
+      else echo "seen \${currentBuild.previousBuild.buildVariables.LARGE}"`;
+    await api.saveJob(job, pipeline(script), { warmUp: 0 });
+    await run(job, on('a'));
+    await byHand(controllers[0], `${jobPath(job)}/1/doDelete`);
+    const build = await run(job, on('b'));
+    expect(build.status).toBe('failed');
+    expect(await api.log(build)).toContain(`can't show the variables of ${job} #1, as a no longer has its run`);
+  });
+
+  it("lends a submitter no credential of the controller's user of the same name", async () => {
+    const { api, controllers } = twins;
+    const [usual, other] = [unique('usual'), unique('other')];
+    await controllers[0].script(`import com.cloudbees.plugins.credentials.*
+      for (id in ['${usual}', '${other}']) SystemCredentialsProvider.instance.credentials <<
+        new org.jenkinsci.plugins.plaincredentials.impl.StringCredentialsImpl(CredentialsScope.GLOBAL, id, '', hudson.util.Secret.fromString(id))`);
+    const name = unique('namesake');
+    await controllers[0].script(`Jenkins.get().securityRealm.createAccount('${name}', UUID.randomUUID().toString())`);
+    const namesake = await submitter(api, name);
+    const declared = parameters('KEY').replace(
+      /<hudson.model.StringParameterDefinition>[^]*<\/hudson.model.StringParameterDefinition>/,
+      `<${CREDENTIALS_TAG}><name>KEY</name><defaultValue>${usual}</defaultValue></${CREDENTIALS_TAG}>`,
+    );
+    const [plugin, use] = ['org.jenkinsci.plugins.credentialsbinding.impl', 'test -n "$S"'];
+    const binding = `<${plugin}.SecretBuildWrapper><bindings><${plugin}.StringBinding>
+      <credentialsId>\${KEY}</credentialsId><variable>S</variable></${plugin}.StringBinding></bindings></${plugin}.SecretBuildWrapper>`;
+    const bind = `node { withCredentials([string(credentialsId: 'KEY', variable: 'S')]) { sh '${use}' } }`;
+    const ask = `input id: 'Go', message: 'Go?', parameters: [credentials(name: 'KEY', defaultValue: '${usual}')]`;
+    const jobs = {
+      freestyle: freestyle(use, `${declared}<buildWrappers>${binding}</buildWrappers>`),
+      pipeline: pipeline(bind, declared),
+      matrix: matrix(use, declared, binding),
+      gate: pipeline(`${ask}\n${bind}`),
+    };
+    const outcomes = {};
+    for (const [kind, xml] of Object.entries(jobs)) {
+      const job = unique(kind);
+      await api.saveJob(job, xml, { warmUp: 0 });
+      for (const KEY of [usual, other]) {
+        const build = await namesake.submit(job, on('a', kind === 'gate' ? {} : { parameters: { KEY } }));
+        if (kind === 'gate') {
+          await slowly(async () => (await api.read(`/builds/${build.id}/inputs`)).items.length > 0);
+          await namesake.post(`/builds/${build.id}/inputs/Go/proceed`, { parameters: { KEY } }).expect(204);
+        }
+        (outcomes[kind] ??= []).push((await slowly(() => api.ended(build))).status);
+      }
+    }
+    expect(outcomes).toEqual(Object.fromEntries(Object.keys(jobs).map((kind) => [kind, ['succeeded', 'failed']])));
   });
 
   it('sends a build that may not run twice again after a crash, if its item provably never left the queue', async () => {

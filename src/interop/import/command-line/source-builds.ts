@@ -1,7 +1,7 @@
 import { historyWindow } from '../../../builds/history/history-window';
 import { type SourceBuild, sourceBuild } from '../../../builds/history/source-build';
 import type { RunOrigin } from '../../../jenkins/client/history-calls';
-import type { RunDetails } from '../../../jenkins/client/run-details';
+import { withinBytes } from '../../../jenkins/client/run-details';
 import { executionPath } from '../../../jenkins/syntax/job-name';
 import { KB, MB } from '../../../platform/util/sizes';
 import type { LiveJenkinsSource } from './live-jenkins-source';
@@ -18,15 +18,18 @@ function causesOf({ causes }: RunOrigin): SourceBuild['details']['causes'] {
   });
 }
 
-const slim = ({ git, description }: RunDetails): Partial<SourceBuild['details']> => ({
-  git: git.map(({ urls, last }) => {
+type Details = SourceBuild['details'];
+
+const bytesOf = (details: Details) => Buffer.byteLength(JSON.stringify(details));
+
+const slim = (details: Details): Details => ({
+  ...withinBytes(details, 0),
+  git: details.git.map(({ urls, last }) => {
     const { branch } = last;
     return { urls, last, branches: branch ? [{ ...last, branch }] : [], partial: true };
   }),
-  description: description?.slice(0, SLIM_DESCRIPTION) ?? null,
-  changelogs: [],
+  description: details.description?.slice(0, SLIM_DESCRIPTION) ?? null,
   configurations: [],
-  variables: {},
   parameters: {},
 });
 
@@ -42,9 +45,9 @@ export async function readSourceBuilds(source: LiveJenkinsSource, job: string): 
     if (!run?.details) continue;
     const url = `${source.address}${executionPath({ job, number })}/`;
     const whole = { ...run.details, url, parameters: run.parameters, causes: causesOf(run) };
-    const size = Buffer.byteLength(JSON.stringify(whole));
-    const details = size <= room ? whole : { ...whole, ...slim(whole) };
-    if (size <= room) room -= size;
+    const fitting = [whole, withinBytes(whole, 0)].find((it) => bytesOf(it) <= room);
+    room -= fitting ? bytesOf(fitting) : 0;
+    const details = fitting ?? slim(whole);
     const { data } = sourceBuild.safeParse({ number, result, details });
     if (data) builds.push(data);
   }
