@@ -62,7 +62,7 @@ describe("the fleet's history", () => {
     const build = await api.submit('app', on('a'));
     await until(async () => JSON.stringify(await api.why(build)).includes('its own run app #2'));
     await user.post('app', '2/stop');
-    expect(await api.ended(build)).toMatchObject({ status: 'succeeded' });
+    expect(await api.ended(build)).toMatchObject({ attempts: [{ status: 'withdrawn' }, { status: 'succeeded' }] });
     expect(await runsOn(a)).toEqual(['1 SUCCESS stub', '2 SUCCESS stub', '3 SUCCESS']);
     const { url } = (await api.read(`/builds/${older.id}`)).attempts[0].execution;
     expect(await readOn(a, `${new URL(url).pathname}artifact/n`)).toBe('2\n');

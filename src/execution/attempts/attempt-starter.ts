@@ -27,7 +27,8 @@ import { NotLeader, type Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import { Restarted } from '../history/copy-history';
-import { CopyInUse, FleetHistory } from '../history/fleet-history';
+import { FleetHistory } from '../history/fleet-history';
+import { CopyInUse, RunsInTheWay } from '../history/runs-in-the-way';
 import { WarmUpSupervisor } from '../workspaces/warm-up-supervisor';
 import { JobCannotRunHere, JobSync } from './job-sync';
 import { causeOfRefusal, RefusalHandler } from './refusal-handler';
@@ -63,6 +64,7 @@ export class AttemptStarter {
     private readonly uploads: UploadsService,
     private readonly jobSync: JobSync,
     private readonly history: FleetHistory,
+    private readonly inTheWay: RunsInTheWay,
     private readonly refusals: RefusalHandler,
     private readonly unsent: UnsentTriggers,
     private readonly backoffs: BackoffsService,
@@ -146,7 +148,7 @@ export class AttemptStarter {
         return withdraw('restarted before its trigger was sent');
       }
       if (error instanceof CopyInUse) {
-        await this.backoffs.recordFailure(term, attempt, 'request', error.message);
+        await this.inTheWay.waitFor(term, attempt, error);
         return withdraw(`can't take it yet, as ${error.message}`);
       }
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;

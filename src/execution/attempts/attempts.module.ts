@@ -13,6 +13,7 @@ import { FleetHistory } from '../history/fleet-history';
 import { HistoryRecorder } from '../history/history-recorder';
 import { HistoryRefresher } from '../history/history-refresher';
 import { HistoryQueries } from '../history/history.queries';
+import { RunsInTheWay } from '../history/runs-in-the-way';
 import { StubMaker } from '../history/stub-maker';
 import { SupersedingModule } from '../superseding/superseding.module';
 import { WorkspacesModule } from '../workspaces/workspaces.module';
@@ -74,6 +75,7 @@ import { UnsentTriggers } from './unsent-triggers';
     RefusalHandler,
     RunParameterRecorder,
     StaleExecutionAborter,
+    RunsInTheWay,
     StubMaker,
     TriggerValuesResolver,
     UnsentTriggers,

@@ -22,14 +22,8 @@ import { entryOfBuild, entryOfSource, touchesHistory } from './history-entry';
 import { HistoryRecorder } from './history-recorder';
 import { HistoryRefresher } from './history-refresher';
 import { HistoryQueries } from './history.queries';
+import { CopyInUse } from './runs-in-the-way';
 import { StubMaker } from './stub-maker';
-
-/** A run that is no build of the fleet's history is in the way, until it ends. */
-export class CopyInUse extends JenkinsError {
-  constructor(job: string, number: number) {
-    super('status', `its own run ${job} #${number} is not the fleet's build of that number, and has yet to end`);
-  }
-}
 
 /** Has a controller show the fleet's builds as runs of their jobs. It works on the leader, through the hook's part `history`. */
 @Injectable()
@@ -129,7 +123,7 @@ export class FleetHistory {
     const busy = await this.copies.bringUpToDate(term, controller, job, { ...earlier, start, session });
     if (!busy) throw new JenkinsError('garbled', 'the job did not stay as it was pushed');
     const inTheWay = busy.find(({ number, wanted }) => wanted || (looksBack && number < build.number));
-    if (inTheWay) throw new CopyInUse(job.name, inTheWay.number);
+    if (inTheWay) throw new CopyInUse({ job: job.name, number: inTheWay.number });
   }
 
   private async showOn(client: JenkinsClient, jobId: number, goal: HistoryGoal): Promise<void> {
@@ -148,7 +142,7 @@ export class FleetHistory {
       (await this.jobSync.holdName(term, this.fleet.client(controller), controller.id, job).then(show));
     if (!busy) throw new JenkinsError('garbled', 'the job did not stay as it was pushed');
     const inTheWay = busy.find(({ wanted }) => wanted);
-    if (inTheWay) throw new CopyInUse(job.name, inTheWay.number);
+    if (inTheWay) throw new CopyInUse({ job: job.name, number: inTheWay.number });
     this.refresher.noteShown(term, controller, jobId);
   }
 

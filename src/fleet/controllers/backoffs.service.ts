@@ -58,6 +58,11 @@ export class BackoffsService {
     );
   }
 
+  /** For a cause that is no failure, and whose end the caller watches for. */
+  keepOff(term: Term, backoff: Pick<Backoff, 'controllerId' | 'versionId' | 'reason'>, forMs: number): Promise<void> {
+    return this.store(term, { ...backoff, failures: 0 }, forMs);
+  }
+
   backOffAllJobs(term: Term, controllerId: number, reason: string): Promise<void> {
     const backoff = { controllerId, versionId: ALL_JOBS, failures: FAILURES_FOR_ALL_JOBS, reason };
     return this.store(term, backoff, this.settings.env.JSCHED_KEEP_OUT_MS);
