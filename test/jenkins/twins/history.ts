@@ -526,6 +526,40 @@ describe('history on the fleet alone', () => {
     expect(await readOn(controllers[0], `${path}../2/consoleText`)).toContain('Finished: FAILURE');
   });
 
+  it('misses no commit of a job with many branches, when a lost build runs again and when one overtakes another', async () => {
+    const { api, controllers } = twins;
+    const [job, [jenkins], { url, push, git: inside, named }] = [unique('pinned'), controllers, await namedCommits()];
+    const script = `${GIT_VARIABLES}
+      grep '^commit' "$JENKINS_HOME/jobs/$JOB_NAME/builds/$BUILD_NUMBER/changelog.xml" | sed 's/^commit/seen +/'
+      test $BUILD_NUMBER != 2 || test -e again || { touch again; sleep 60; }`;
+    await api.saveJob(job, freestyle(script, CONCURRENT + git(url, '**')), { onLoss: 'rerun', warmUp: 0 });
+    const commit = () => [push(), inside('branch', '-D', 'dev')];
+    commit();
+    await run(job, on('b'));
+    commit();
+    const lost = await api.submit(job, on('a'));
+    await slowly(async () => (await api.read(`/builds/${lost.id}`)).attempts[0]?.commit);
+    await slowly(async () => (await readOn(jenkins, `${jobPath(job)}/2/consoleText`)).includes('+ sleep'));
+    await jenkins.kill();
+    await jenkins.boot();
+    await slowly(() => api.reaches(lost, { status: 'succeeded' }));
+    commit();
+    const label = unique('late');
+    const late = await api.submit(job, { requires: { labels: label } });
+    const early = await run(job, on('b'));
+    commit();
+    await registerAgain({ capabilities: { labels: ['twin-a', label] } });
+    await slowly(() => api.ended(late));
+    commit();
+    const builds = [lost, early, late, await run(job, on('b'))];
+    expect(named(await Promise.all(builds.map(seenBy)))).toEqual([
+      ['2 c2 c1 c1', '+ c2'],
+      ['4 c3 c2 c2', '+ c3'],
+      ['3 c4 c2 c2', '+ c4', '+ c3'],
+      ['5 c5 c3 c3', '+ c5', '+ c4'],
+    ]);
+  });
+
   it("sets a matrix's run aside with those of its configurations", async () => {
     const { api, controllers } = twins;
     const [job, [jenkins]] = [unique('grid'), controllers];
