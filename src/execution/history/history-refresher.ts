@@ -156,6 +156,9 @@ export class HistoryRefresher {
     Object.assign(copy, { shown: state, underWay: true });
     let done = false;
     const work = async () => {
+      // The controller also names the jobs of other installations, and those that a restore has taken back.
+      done = own.length === 0 && !(await this.queries.hasJob(jobId));
+      if (done) return;
       const [job, [source]] = await Promise.all([this.queries.job(jobId), this.records.ofSource(jobId)]);
       const afterId = Math.max(lowestId - 1, source?.lastTrialId ?? 0);
       const builds = runningIds.length > 0 ? await this.queries.startedAfter(jobId, afterId) : [];

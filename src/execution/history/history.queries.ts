@@ -66,6 +66,10 @@ export class HistoryQueries {
     return this.database.manager.findOneByOrFail(Job, { id });
   }
 
+  hasJob(id: number): Promise<boolean> {
+    return this.database.manager.existsBy(Job, { id });
+  }
+
   openRuns(): Promise<OpenRun[]> {
     return this.database.rows(
       `SELECT controllerId, jobId, versionId, buildId, status, commitId FROM attempts FORCE INDEX (open_attempts)

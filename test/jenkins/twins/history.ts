@@ -530,7 +530,7 @@ describe('history on the fleet alone', () => {
     const { api, controllers } = twins;
     const [job, [jenkins], { url, push, git: inside, named }] = [unique('pinned'), controllers, await namedCommits()];
     const script = `${GIT_VARIABLES}
-      grep '^commit' "$JENKINS_HOME/jobs/$JOB_NAME/builds/$BUILD_NUMBER/changelog.xml" | sed 's/^commit/seen +/'
+      grep '^commit ' "$JENKINS_HOME/jobs/$JOB_NAME/builds/$BUILD_NUMBER/changelog.xml" | sed 's/^commit/seen +/'
       test $BUILD_NUMBER != 2 || test -e again || { touch again; sleep 60; }`;
     await api.saveJob(job, freestyle(script, CONCURRENT + git(url, '**')), { onLoss: 'rerun', warmUp: 0 });
     const commit = () => [push(), inside('branch', '-D', 'dev')];
@@ -539,7 +539,7 @@ describe('history on the fleet alone', () => {
     commit();
     const lost = await api.submit(job, on('a'));
     await slowly(async () => (await api.read(`/builds/${lost.id}`)).attempts[0]?.commit);
-    await slowly(async () => (await readOn(jenkins, `${jobPath(job)}/2/consoleText`)).includes('+ sleep'));
+    await slowly(async () => (await api.log(lost)).includes('+ sleep'));
     await jenkins.kill();
     await jenkins.boot();
     await slowly(() => api.reaches(lost, { status: 'succeeded' }));
@@ -553,7 +553,7 @@ describe('history on the fleet alone', () => {
     commit();
     const builds = [lost, early, late, await run(job, on('b'))];
     expect(named(await Promise.all(builds.map(seenBy)))).toEqual([
-      ['2 c2 c1 c1', '+ c2'],
+      ['2 c2 c1 c1', '+ c2', '2 c2 c1 c1', '+ c2'],
       ['4 c3 c2 c2', '+ c3'],
       ['3 c4 c2 c2', '+ c4', '+ c3'],
       ['5 c5 c3 c3', '+ c5', '+ c4'],
