@@ -157,9 +157,13 @@ class JschedPart {
     job
   }
 
+  /** A marker proves a run to be ours, even if its job has lost the stamp since it began. */
   def run(Map ref) {
-    def run = job(ref.job)?.getBuildByNumber(ref.number as int)
-    run && markerOf(run) == ref.marker ? run : null
+    def job = loader.jenkins.getItemByFullName(ref.job)
+    def run = job?.respondsTo('getBuildByNumber') && (ref.marker || isCopy(job)) ? job.getBuildByNumber(ref.number as int) : null
+    if (!run || markerOf(run) != ref.marker) return null
+    job.checkPermission(job.CONFIGURE)
+    run
   }
 
   /** Null for a run that the scheduler did not trigger. */

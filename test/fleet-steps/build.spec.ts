@@ -1,5 +1,6 @@
 import { JobStatsService } from '../../src/builds/job-stats/job-stats.service';
 import { Cli } from '../cli/jsched';
+import { Database } from '../../src/platform/database/database';
 import { has } from '../doctor/helpers';
 import { jenkinsUser } from '../import/setup';
 import {
@@ -10,9 +11,12 @@ import {
   firstOf,
 } from '../stories/waiting-builds';
 import { accessTo, bodyOf } from '../support/api';
+import { startInterceptingProxy } from '../support/intercepting-proxy';
 import { freestyle, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
+import { until } from '../support/until';
 
+const sql = (api, statement: string) => api.app.get(Database).rows(statement);
 const on = (label: string) => ({ requires: { labels: label } });
 
 describe('the build step', () => {
@@ -55,6 +59,54 @@ describe('the build step', () => {
     await api.reaches(second, { waiting: { message: has('deploy #2') } });
     await api.cancel(second);
     expect(await api.ended((await buildsOf(api, 'deploy'))[1])).toMatchObject({ status: 'aborted' });
+  });
+
+  it('says why a step gets no answer, and goes on when it does', async () => {
+    const api = await startScheduler();
+    const jenkins = await api.addController('one');
+    let refused: string;
+    const url = await startInterceptingProxy(jenkins.url, async (_, path) => {
+      if (path === refused) throw new Error('refused');
+    });
+    bodyOf(await api.put('/controllers/one', { ...accessTo(jenkins), url }));
+    await api.saveJob('child', pipeline("input 'Go on?'"));
+    await api.saveJob('parent', pipeline("build 'child'"));
+    const parent = await api.submit('parent');
+    await api.reaches(parent, { waiting: { message: has('which is running') } });
+
+    bodyOf(await api.put('/fleet', { loadHook: false }));
+    await api.reaches(parent, { waiting: { reason: 'missing_feature', message: has('--load-hook yes') } });
+    refused = '/jsched-questions/';
+    bodyOf(await api.put('/fleet', { loadHook: true }));
+    await api.reaches(parent, { waiting: { reason: 'step_unanswered', message: has('gets no answer on one') } });
+    refused = '/jsched-reply/';
+    await answerGate(api, await firstOf(api, 'child'));
+    await api.reaches(parent, { waiting: { reason: 'step_unanswered', message: has('the reply to its step build') } });
+    refused = undefined;
+    expect(await api.ended(parent)).toMatchObject({ status: 'succeeded' });
+  });
+
+  it('makes no second child after a restore, and leaves one that was only to start', async () => {
+    const first = await startScheduler();
+    await first.addController('one', { executors: 4 });
+    await first.saveJob('child', pipeline("input 'Go on?'"));
+    await first.saveJob('starter', pipeline("build job: 'child', waitForStart: true"));
+    await first.saveJob('parent', pipeline("build 'child'"));
+    const starter = await first.run('starter');
+    const parent = await first.submit('parent');
+    await until(async () => (await first.log(parent)).includes('Starting building: child #2'));
+    // As if the backup were older than the second child, and the first step's end had gone unheard.
+    await sql(first, `DELETE FROM child_builds WHERE parentId = ${parent.id}`);
+    await sql(first, `UPDATE child_builds SET stopsChild = TRUE WHERE parentId = ${starter.id}`);
+    await first.stop();
+    const api = await startScheduler(first.environment);
+    expect(await api.ended(parent)).toMatchObject({ status: 'failed' });
+    expect(await api.log(parent)).toContain('does not know the build of child');
+    await until(async () => (await sql(api, 'SELECT id FROM child_builds WHERE stopsChild')).length === 0);
+    const children = await buildsOf(api, 'child');
+    expect(children).toHaveLength(2);
+    await answerGate(api, children[0]);
+    expect(await api.ended(children[0])).toMatchObject({ status: 'succeeded' });
   });
 
   it("reaches only its own tenant's jobs", async () => {

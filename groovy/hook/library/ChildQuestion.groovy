@@ -38,12 +38,12 @@ class ChildQuestion extends Question {
     if (state == 'abandoned') throw interruption
     if (until == 'queued') context.onSuccess(null)
     else if (until == 'started' && state != 'queued' && !interruption) context.onSuccess(new RunWrapper(runOf(child), false))
-    else if (state == 'ended') end(runOf(child), child.result == 'ABORTED' ? null : Result.fromString(child.result))
+    else if (state == 'ended') end(runOf(child), Result.fromString(child.result))
   }
 
   /** The fleet's `aborted` is also Jenkins' NOT_BUILT, which the run tells apart. */
   private void end(Run run, Result known) {
-    Result result = known ?: run.result
+    Result result = known == Result.ABORTED && run.result == Result.NOT_BUILT ? run.result : known
     if (propagate && until == 'ended' && result != Result.SUCCESS) {
       context.get(FlowNode).addOrReplaceAction(new WarningAction(result))
       context.onFailure(new FlowInterruptedException(result, false, causesOf(run)))

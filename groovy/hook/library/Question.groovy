@@ -2,7 +2,8 @@ package jsched
 
 import hudson.AbortException
 import hudson.model.TaskListener
-import java.util.concurrent.TimeUnit
+import java.util.concurrent.Future
+import jenkins.model.Jenkins
 import org.jenkinsci.plugins.workflow.steps.StepContext
 import org.jenkinsci.plugins.workflow.steps.StepExecution
 
@@ -21,7 +22,8 @@ abstract class Question extends StepExecution {
   volatile boolean waiting = true
   /** The step has been told to stop, and waits for the scheduler to end what it began. */
   volatile boolean stopped
-  private transient volatile boolean saved
+  /** The saving of its Pipeline, which the hook awaits before it lists the question. */
+  public transient volatile Future saving
 
   Question(StepContext context, String step, Map args) {
     super(context)
@@ -31,18 +33,17 @@ abstract class Question extends StepExecution {
 
   abstract void onReply(String state, Object value)
 
-  boolean start() { false }
+  boolean start() {
+    if (!Jenkins.get().actions.any { it.urlName == 'jsched-questions' }) context.get(TaskListener).logger.println(
+      "Jenkins Scheduler: ${step} waits until this controller has the hook again. See \"jsched controllers get NAME\".")
+    false
+  }
 
   void onResume() {}
 
   String getStatus() { "asks Jenkins Scheduler: ${step}" }
 
-  /** The Pipeline is saved first. Otherwise a crash could make it ask again, under another id, what has been done already. */
-  Map describe() {
-    if (!saved && told == null) context.saveState().get(10, TimeUnit.SECONDS)
-    saved = true
-    [id: id, step: step, args: args, told: told, stopped: stopped]
-  }
+  Map describe() { [id: id, step: step, args: args, told: told, stopped: stopped] }
 
   synchronized void take(Map reply) {
     if (reply.state == told) return

@@ -12,6 +12,8 @@ import hudson.model.listeners.RunListener
 import hudson.model.queue.QueueListener
 import hudson.util.Secret
 import java.util.concurrent.CopyOnWriteArrayList
+import java.util.concurrent.ExecutionException
+import java.util.concurrent.Future
 import java.util.concurrent.LinkedBlockingQueue
 import java.util.concurrent.Phaser
 import java.util.concurrent.TimeUnit
@@ -56,6 +58,10 @@ class JschedQuestion {
 class JschedQuestions {
   /** Steps that only hold other steps, though Jenkins says that they have no body. */
   static final HOLDERS = ['ParallelStepExecution', 'LoadStepExecution']
+  /** The most arguments in one answer, in characters. */
+  static final int MOST_ARGUMENTS = 4000000
+  /** How long a listing waits for Pipelines that are busy. */
+  static final long PATIENCE_MS = 500
 
   def hook
   /** Advances when a listing may have changed. */
@@ -80,14 +86,19 @@ class JschedQuestions {
     }
   }
 
-  /** Holds the request until the listing differs from the one that the scheduler has. */
+  /** Holds the request until the listing differs from the one that the scheduler has. It knows the arguments of those that are `known`. */
   Map watch(Map input) {
+    Set known = (input.known ?: []) as Set
     long now = System.nanoTime(), end = now + TimeUnit.MILLISECONDS.toNanos(Math.min(input.waitMs as long, 30000)), eagerUntil = now
     while (true) {
       int phase = changes.phase
       def runs = list(input.runs)
+      def questions = runs.collectMany { it.questions }
+      def args = questions.collectEntries { [it.id, it.remove('args')] }
       String digest = Util.getDigestOf(JsonOutput.toJson(runs))
-      if (digest != input.after || System.nanoTime() >= end) return [digest: digest, runs: runs]
+      def unknown = questions.findAll { !known.contains(it.id) }
+      addArguments(unknown, args)
+      if (digest != input.after || unknown || System.nanoTime() >= end) return [digest: digest, runs: runs]
       try {
         changes.awaitAdvanceInterruptibly(phase, System.nanoTime() < eagerUntil ? 25 : 1000, TimeUnit.MILLISECONDS)
         // A signal may come just before its change shows: a run that has ended holds its executor for a moment.
@@ -97,52 +108,90 @@ class JschedQuestions {
     }
   }
 
+  /** What goes wrong with one run is that run's `problem`, and the others are still listed. */
   List<Map> list(List<Map> named) {
-    def onExecutors = Jenkins.get().computers.collectMany { it.allExecutors }.findResults { runOn(it) }
+    def onExecutors = Jenkins.get().computers.collectMany { it.allExecutors }.findResults { runOn(it) }.findAll { hook.markerOf(it) } as Set
     def refs = onExecutors.collect { [job: it.parent.fullName, number: it.number, marker: hook.markerOf(it)] }
+    // All are asked at once, so that many busy ones take no longer than one.
+    def asked = onExecutors.collectEntries { run -> [run, hook.guarded('asking for steps') { stepsOf(run) }] }
+    long deadline = System.currentTimeMillis() + PATIENCE_MS
     def waitingForUs = []
-    def listed = (refs.findAll { it.marker } + named).unique { [it.marker, it.number] }.sort { "${it.marker} ${it.number}" }.collect { ref ->
-      def run = hook.run(ref)
-      Map state = run?.logUpdated ? stateOf(run) : [state: 'ended']
-      if (state.idle && state.questions.any { it.waiting }) waitingForUs << run
-      def questions = hook.guarded('describing questions') { withinLimit(state.questions?.collect { plain(it.describe()) } ?: []) }
-      if (questions == null) (state, questions) = [[state: 'loading'], []]
-      [job: ref.job, number: ref.number, marker: ref.marker, state: state.state, waits: state.idle ? placeOf(run) : null, questions: questions,
-       jobProperties: run?.parent?.allProperties?.collect { it.getClass().name }]
+    def listed = (refs + named).unique { [it.marker, it.number] }.sort { "${it.marker} ${it.number}" }.collect { ref ->
+      def unknown = [job: ref.job, number: ref.number, marker: ref.marker, state: 'loading', waits: null, questions: []]
+      try {
+        def run = hook.run(ref)
+        if (!run?.logUpdated) return unknown + [state: 'ended']
+        Map state = stateOf(run, asked[run] ?: stepsOf(run), deadline)
+        if (!state || state.isPartial) return unknown + [questions: state?.questions*.describe() ?: []]
+        awaitSaving(state.questions.findAll { it.hasProperty('saving') })
+        // A step that is answered at once needs no other build to end, nor does a copy.
+        if (state.idle && state.questions.any { it.waiting && it.told && it.step != 'copyArtifacts' }) waitingForUs << run
+        return unknown + [state: 'running', waits: state.idle ? placeOf(run) : null, questions: state.questions*.describe(),
+          jobProperties: run.parent.allProperties.collect { it.getClass().name }]
+      } catch (TimeoutException ignored) {
+        return unknown
+      } catch (Throwable error) {
+        return unknown + [problem: error.toString().take(300)]
+      }
     }
-    lendExecutor(waitingForUs)
+    hook.guarded('lending an executor') { lendExecutor(waitingForUs) }
     listed
   }
 
-  /** `idle` says that the run does nothing but wait, for us or for a person. */
-  Map stateOf(Run run) {
+  /** Null for a freestyle build, and for a Pipeline that has yet to begin or resume. */
+  static Future<List> stepsOf(Run run) {
+    def flow = run.respondsTo('getExecutionPromise') ? run.execution : null
+    flow?.complete || flow?.programPromise?.done ? flow.getCurrentExecutions(false) : null
+  }
+
+  /** Null while its questions can't be known. `idle` says that the run does nothing but wait, for us or for a person. */
+  Map stateOf(Run run, Future<List> asked, long deadline) {
     if (!run.respondsTo('getExecutionPromise')) {
       def questions = ofFreestyle.findAll { rootOf(it.asker) == run }
       def atWork = questions ? Jenkins.get().computers.collectMany { it.executors }.findAll { runOn(it) == run }*.currentExecutable : []
-      return [state: 'running', questions: questions, idle: questions && questions*.asker.containsAll(atWork)]
+      return [questions: questions, idle: questions && questions*.asker.containsAll(atWork)]
     }
     // This question holds up the thread that would list the others.
     def blocking = ofFreestyle.findAll { it.asker == run && it.step == 'history' }
-    if (blocking) return [state: 'loading', questions: blocking]
-    // A Pipeline that has yet to resume shows no steps, and that must not pass for the end of its questions.
-    def flow = run.execution
-    if (!flow?.complete && !flow?.programPromise?.done) return [state: 'loading']
+    if (blocking) return [questions: blocking, isPartial: true]
     List steps
     try {
-      steps = flow.getCurrentExecutions(false).get(500, TimeUnit.MILLISECONDS)
-    } catch (Exception ignored) {
-      return [state: 'loading']
+      steps = asked?.get(Math.max(0, deadline - System.currentTimeMillis()), TimeUnit.MILLISECONDS)
+    } catch (TimeoutException ignored) {
     }
+    // A Pipeline that Jenkins has suspended for its shutdown shows no steps, and that must not pass for the end of its questions.
+    if (steps == null || (!steps && !run.execution.complete && run.execution.programPromise?.get()?.runner?.isShutdown())) return null
     def questions = steps.findAll { it.respondsTo('describe') && it.respondsTo('take') }
     def waiting = questions.findAll { it.waiting } + steps.findAll { it.getClass().simpleName == 'InputStepExecution' }
     def working = (steps - waiting).findAll { !it.context.hasBody() && !(it.getClass().simpleName in HOLDERS) }
-    [state: 'running', questions: questions.sort { it.askedAt } + ofFreestyle.findAll { it.asker == run }, idle: waiting && !working]
+    [questions: questions.sort { it.askedAt } + ofFreestyle.findAll { it.asker == run }, idle: waiting && !working]
   }
 
-  /** One run's arguments must not make the listing too large for all. Its last questions lose theirs, and so fail. */
-  static List withinLimit(List<Map> questions) {
-    long size = 0
-    questions.collect { (size += JsonOutput.toJson(it.args).length()) > 4000000 ? it + [args: null] : it }
+  /** A Pipeline is saved before its question is listed. Otherwise a crash could make it ask again, under another id, what has been done already. */
+  static void awaitSaving(List questions) {
+    def fresh = questions.findAll { !it.saving }
+    def saving = fresh ? fresh[0].context.saveState() : null
+    fresh.each { it.saving = saving }
+    try {
+      questions.each { it.saving.get(PATIENCE_MS, TimeUnit.MILLISECONDS) }
+    } catch (ExecutionException ignored) {
+      // Jenkins fails a Pipeline that it can't save.
+    }
+  }
+
+  /** The questions that don't fit get theirs in a later answer. Those that can't travel at all get null, which fails their step. */
+  void addArguments(List<Map> questions, Map argsById) {
+    long total = 0
+    for (question in questions) {
+      def (args, json) = hook.guarded("reading a step's arguments") {
+        def given = plain(argsById[question.id])
+        [given, JsonOutput.toJson(given)]
+      } ?: [null, '']
+      // The scheduler limits an answer's values too.
+      long size = json.length() + 50L * json.findAll(/[,\[{]/).size()
+      if (size <= MOST_ARGUMENTS && (total += size) > MOST_ARGUMENTS) return
+      question.args = size <= MOST_ARGUMENTS ? args : null
+    }
   }
 
   static String placeOf(Run run) {
@@ -189,7 +238,9 @@ class JschedQuestions {
   }
 
   /** Null unless it is open. */
-  def question(Run run, String id) { run?.logUpdated ? stateOf(run).questions?.find { it.id == id } : null }
+  def question(Run run, String id) {
+    run?.logUpdated ? stateOf(run, stepsOf(run), System.currentTimeMillis() + PATIENCE_MS)?.questions?.find { it.id == id } : null
+  }
 
   Map reply(Map input) {
     def question = question(hook.run(input), input.id)

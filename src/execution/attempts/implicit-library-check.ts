@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
 import type { PollResult } from '../../health/poll-observer';
+import { HOOK_LIBRARY } from '../../jenkins/client/hook-parts';
 import { usesOfUnreadCode } from '../../jenkins/job-xml/facts/hook-uses';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
 import { whyFeatureIsMissing } from '../../jobs/feature-fit';
@@ -26,8 +27,10 @@ export class ImplicitLibraryCheck {
       return { ...version, facts: { ...version.facts, hook } };
     };
     if (version.facts.kind !== 'pipeline' || !whyFeatureIsMissing(controller, loading(''))) return null;
-    const [library] = await client.executions.libraries(ref);
-    if (library === undefined) return null;
+    const libraries = await client.executions.libraries(ref);
+    const [library] = libraries;
+    // A run that began with the hook's library keeps our steps, and its guard, when the hook goes.
+    if (library === undefined || libraries.includes(HOOK_LIBRARY.name)) return null;
     await this.versions.completeFacts(version.id, loading(library).facts);
     this.events.emit('job.changed', { jobId: version.jobId });
     return `${controller.name} ${whyFeatureIsMissing(controller, loading(library))}`;

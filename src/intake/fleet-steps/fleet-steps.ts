@@ -15,7 +15,8 @@ import type { RetryItem } from '../../platform/loops/retries';
 import { oneLine } from '../../platform/text/words';
 import { groupBy } from '../../platform/util/group-by';
 import { type FleetStep, type Question, type Reply, StepFailure } from './fleet-step';
-import { IdleAttempts } from './idle-attempts';
+import { IdleAttempts, unanswered } from './idle-attempts';
+import { LastingFailures } from './lasting-failures';
 import { QuestionRecords, type SeenQuestion } from './question-records';
 import { QuestionWatcher } from './question-watcher';
 import type { OpenRow } from './questions.queries';
@@ -50,6 +51,8 @@ export class FleetSteps {
   private readonly progress = new PerTerm(() => new Map<number, Progress>());
   /** The questions, as listed, whose reply is on its way. */
   private readonly sending = new PerTerm(() => new Set<string>());
+  /** By the question's id, why its reply doesn't arrive. */
+  private readonly undelivered = new PerTerm(() => new LastingFailures<number>());
   private readonly loop: Loop;
   /** Whether any question was open at the last look. */
   hasOpen = false;
@@ -99,12 +102,14 @@ export class FleetSteps {
     for (const each of open) if (!each.row.owedInterruption) await this.beginIfNew(term, each);
 
     const replies = await this.repliesTo(term, open);
-    const waiting = new Map<string, Waiting>();
+    const waiting = new Map<string, Waiting | undefined>();
     for (const { row, listed } of open) {
       const reply = replies.get(row.id);
-      if (reply?.waiting && !waiting.has(row.marker)) waiting.set(row.marker, reply.waiting);
-      if (reply && listed && !row.owedInterruption)
-        this.send(term, row.controllerId, runOf(row), listed, reply, row.id);
+      const cause = this.undelivered.of(term).causeOf(row.id);
+      const stuck =
+        cause === undefined ? undefined : unanswered(`the reply to its step ${row.step} doesn't arrive`, cause);
+      waiting.set(row.marker, waiting.get(row.marker) ?? reply?.waiting ?? stuck);
+      if (reply && listed && !row.owedInterruption) this.send(term, row.controllerId, runOf(row), listed, reply, row.id);
     }
     this.idleAttempts.update(term, listings, waiting);
   }
@@ -115,16 +120,17 @@ export class FleetSteps {
       await this.steps.get(seen.row.step)?.end?.(tx, questionOf(seen));
     });
     this.progress.of(term).delete(seen.row.id);
+    this.undelivered.of(term).clear(seen.row.id);
   }
 
   private async beginIfNew(term: Term, seen: SeenQuestion): Promise<void> {
     const { row, listed } = seen;
-    if (!listed || this.progress.of(term).has(row.id)) return;
+    if (listed?.args === undefined || this.progress.of(term).has(row.id)) return;
     await this.attemptFor(term, row.id, async () => {
       const step = this.steps.get(row.step);
       if (!step) throw new StepFailure(`Jenkins Scheduler has no step "${row.step}"`);
       if (listed.args === null)
-        throw new StepFailure(`${row.step}: this build's waiting steps have over 4 MB of arguments`);
+        throw new StepFailure(`${row.step}: its arguments are over the limit of 4 MB, or are no plain values`);
       const args = step.args.safeParse(listed.args);
       const [issue] = args.error?.issues ?? [];
       if (issue) throw new StepFailure(`${row.step}: ${oneLine(`${issue.path.join('.')}: ${issue.message}`, 500)}`);
@@ -184,9 +190,10 @@ export class FleetSteps {
         if (!term.active || !(await client.questions.reply(run, listed.id, sent))) return;
       } catch (error) {
         // The next sweep tries again. An error of the hook's own would come again, and so counts against the step.
-        if (error instanceof JenkinsError && !error.isHookFault) return;
-        throw error;
+        if (!(error instanceof JenkinsError) || error.isHookFault) throw error;
+        return this.undelivered.of(term).failed(id, error);
       }
+      this.undelivered.of(term).clear(id);
       listed.told = reply.state;
       setImmediate(this.loop.wake);
     };

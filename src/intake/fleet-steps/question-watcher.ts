@@ -12,6 +12,7 @@ import { PerTerm } from '../../platform/leadership/per-term';
 import type { Term } from '../../platform/leadership/term';
 import { Loops } from '../../platform/loops/loops';
 import type { Retries } from '../../platform/loops/retries';
+import { LastingFailures } from './lasting-failures';
 
 /** A watch that nobody asks for again ends after this long. Polls ask every second. */
 const KEPT_MS = 3000;
@@ -35,6 +36,7 @@ export class QuestionWatcher {
   onChange = (): void => undefined;
   /** By controller id. */
   private readonly watches = new PerTerm(() => new Map<number, Watch>());
+  private readonly failures = new PerTerm(() => new LastingFailures<number>());
   private readonly retries: Retries;
 
   constructor(
@@ -65,21 +67,35 @@ export class QuestionWatcher {
     return new Map([...this.watches.of(term)].flatMap(([id, { runs }]) => (runs ? [[id, runs]] : [])));
   }
 
+  /** Why the controller keeps giving no listing. */
+  failureOf(term: Term, controllerId: number): string | undefined {
+    return this.failures.of(term).causeOf(controllerId);
+  }
+
   private async follow(term: Term, controllerId: number, watch: Watch): Promise<void> {
     const prefix = markerPrefix(this.installation.id);
     let after: string | null = null;
+    /** By the question's id. They may be large, and are sent only once. */
+    let args = new Map<string, unknown>();
     while (term.working && performance.now() < watch.until) {
       const controller = await this.fleet.get(controllerId);
       if (!controller || controller.state === 'down' || !hasFeature(controller, 'questions')) return;
       const earlier = watch.runs;
       try {
-        const { digest, runs } = await this.fleet.client(controller).questions.watch(after, watch.named);
-        if (digest === after) continue;
+        const { digest, runs } = await this.fleet
+          .client(controller)
+          .questions.watch(after, watch.named, [...args.keys()]);
+        this.failures.of(term).clear(controllerId);
+        const [questions, known] = [runs.flatMap((run) => run.questions), args];
+        if (digest === after && questions.every(({ id }) => known.has(id))) continue;
+        for (const question of questions) if (question.args === undefined) question.args = known.get(question.id);
+        args = new Map(questions.filter((it) => it.args !== undefined).map((it) => [it.id, it.args]));
         [after, watch.runs] = [digest, runs.filter(({ marker }) => marker.startsWith(prefix))];
         if (markersOf(earlier) !== markersOf(watch.runs)) this.polls.pollSoon(controllerId);
       } catch (error) {
         [after, watch.runs] = [null, undefined];
-        // Builds would wait in silence for a hook that keeps failing, so that counts as a failure of the loop.
+        this.failures.of(term).failed(controllerId, error);
+        // A hook that keeps failing counts as a failure of the loop, which raises its alert.
         if (!(error instanceof JenkinsError) || error.isHookFault || error instanceof UnusableResponseError)
           throw error;
         await delay(PAUSE_AFTER_FAILURE_MS, undefined, { ref: false });

@@ -2,6 +2,7 @@ import { git, typedParameters } from '../../../test/support/job-xml';
 import { rerunPinValues } from '../job-xml/copy/git-pin';
 import { parseXml } from '../job-xml/dom/xml';
 import { checkoutsIn, ownCheckout } from './checkouts';
+import { HOOK_LIBRARY } from './hook-parts';
 
 const [APP, LIB] = ['https://git.example.com/app.git', 'https://git.example.com/lib.git'];
 const checkout = (SHA1: string, url: string, name = 'refs/remotes/origin/main') => ({
@@ -26,6 +27,12 @@ describe("the job's own checkout", () => {
     ['with a variable in its URL', 'own', OF_APP, [checkout('own', '${URL}'), checkout('other', LIB)]],
     ['of a script that names none plainly', 'own', [], [LIBRARY, checkout('lib', LIB), checkout('own', APP)]],
     ['before a library that a step loads', 'own', [], [checkout('own', APP), LIBRARY, checkout('lib', LIB, 'main')]],
+    [
+      "beside the hook's library",
+      'own',
+      [],
+      [{ libraries: [HOOK_LIBRARY] }, checkout('own', APP), checkout('lib', LIB)],
+    ],
     ['that has yet to happen', undefined, OF_APP, [LIBRARY, checkout('lib', LIB)]],
     ['of a script that only loads a library', undefined, [], [LIBRARY, checkout('lib', LIB)]],
   ])('is found %s', (_, commit, sources, actions) => {

@@ -1,4 +1,5 @@
 import { type GitSource, MAX_URL_LENGTH, repositoryKey, withoutLogin } from '../job-xml/facts/git-source';
+import { HOOK_LIBRARY } from './hook-parts';
 
 /* Reads from a run's actions which commits it checked out. */
 
@@ -38,7 +39,9 @@ export function checkoutsIn(actions: (CheckoutAction | null)[] = []): Checkouts 
       branch: name && fits(name) && name !== 'detached' ? name : null,
     };
   });
-  return { all, libraries: actions.flatMap((action) => action?.libraries ?? []).map(({ version }) => version ?? '') };
+  const versions = actions.flatMap((action) => action?.libraries ?? []).map(({ version }) => version ?? '');
+  // The hook's library has no checkout.
+  return { all, libraries: versions.filter((version) => version !== HOOK_LIBRARY.version) };
 }
 
 /**

@@ -48,3 +48,6 @@ export const HOOK_PARTS: readonly HookPart[] = [
 
 /** By name, null for a part that runs, and otherwise why it doesn't. */
 export type PartReports = Record<string, string | null>;
+
+/** The implicit library of the part `steps`, as a run lists it. */
+export const HOOK_LIBRARY = { name: 'jenkins-scheduler', version: 'jsched-hook' };

@@ -10,8 +10,11 @@ const TIMEOUT_MS = 10_000;
 const listedQuestion = z.object({
   id: z.string().max(64),
   step: z.string().max(64),
-  /** What a build gave its step. Only that step's schema says whether it is right. */
-  args: z.unknown(),
+  /**
+   * What a build gave its step. Only that step's schema says whether it is right. It is null if it can't be sent, and absent if it
+   * is known already or comes with a later answer.
+   */
+  args: z.unknown().optional(),
   /** The state of the last reply that the step took. */
   told: z.string().nullish(),
   /** The step has been told to stop, and waits for us to end what it began. */
@@ -30,6 +33,8 @@ const listedRun = z.object({
   questions: z.array(listedQuestion),
   /** The classes of the properties that its job has now, which its script may have set. */
   jobProperties: z.array(z.string()).nullish(),
+  /** Why the hook failed to read the run, which is then `loading`. */
+  problem: z.string().optional(),
 });
 export type ListedRun = z.infer<typeof listedRun>;
 
@@ -51,10 +56,13 @@ export interface SentReply {
 export class QuestionCalls {
   constructor(private readonly hook: HookCalls) {}
 
-  /** Our runs that are on executors, and those named. Resolves once their digest is not `after`, or after a while. */
-  watch(after: string | null, runs: MarkedRun[]): Promise<z.infer<typeof listing>> {
+  /**
+   * Our runs that are on executors, and those named. Resolves once their digest is not `after`, or after a while. `known` has the
+   * ids of the questions whose arguments need not be sent.
+   */
+  watch(after: string | null, runs: MarkedRun[], known: string[]): Promise<z.infer<typeof listing>> {
     const options = { pool: 'downloads', held: true, timeoutMs: TIMEOUT_MS } as const;
-    return this.hook.call('questions', { after, waitMs: HOLD_MS, runs }, listing, options);
+    return this.hook.call('questions', { after, waitMs: HOLD_MS, runs, known }, listing, options);
   }
 
   /** False if the run doesn't have that question now. */

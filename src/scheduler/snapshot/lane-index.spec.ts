@@ -91,4 +91,20 @@ describe('a round among 2,000 lanes', () => {
     });
     expect((await planRound(snapshot, source)).placements.map(({ attempt }) => attempt.buildId)).toEqual([900]);
   });
+
+  it.each([null, 1])(
+    'lends the slot to a build that is ahead of such a child in its group, at a cap of %s',
+    async (maxRunning) => {
+      const { snapshot, source } = scenario({
+        fleet: [{ executors: 1, runs: [{ job: 'parent', idleExecutors: 1 }] }],
+        quotas: { default: { maxRunning } },
+        lanes: [
+          { job: 'other', builds: [1] },
+          { job: 'deploy', group: 'prod', builds: [2] },
+          { job: 'child', group: 'prod', builds: [3], start: { awaited: true } },
+        ],
+      });
+      expect((await planRound(snapshot, source)).placements.map(({ attempt }) => attempt.buildId)).toEqual([2]);
+    },
+  );
 });

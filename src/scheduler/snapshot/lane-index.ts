@@ -48,6 +48,7 @@ export class LaneIndex {
   readonly withResources = new Buckets(({ tenant, resources }: Lane) => resources && tenant);
   /** The lanes of children for which a build waits, by tenant. All others are under `undefined`. */
   readonly awaited = new Buckets(({ tenant, start }: Lane) => start.awaited && tenant);
+  readonly byGroup = new Buckets(({ group }: Lane) => group?.key);
   /** The lanes whose builds wait while those of certain other jobs run. */
   readonly waitingForOtherJobs = new Set<Lane>();
   private readonly positions = new Map<string, { bucket: PriorityBucket; entry: LaneEntry }>();
@@ -55,7 +56,6 @@ export class LaneIndex {
   private readonly byJob = new Buckets(({ job }: Lane) => job.id);
   private readonly byJobAndClass = new Buckets(({ job, classKey }: Lane) => `${job.id} ${classKey}`);
   private readonly byPriority = new Buckets(({ priority }: Lane) => priority);
-  private readonly byGroup = new Buckets(({ group }: Lane) => group?.key);
   private readonly indexes = [
     this.byTenant,
     this.byJob,

@@ -154,6 +154,23 @@ describe('build', () => {
   );
 
   twin(
+    "leaves the steps' names to a script's variables and parameters",
+    async (side) => {
+      const script = `echo "seen \${milestone} \${fleet}"
+        build = build job: 'CHILD', quietPeriod: 0
+        build = build job: 'CHILD', quietPeriod: 0
+        echo "seen \${build.number}"
+        try { echo "seen \${lock}" } catch (MissingPropertyException error) { echo 'seen no lock' }`;
+      await side.save(side.name('child'), freestyle('true'), { on: 1 });
+      const xml = pipeline(script.replaceAll('CHILD', side.name('child')), parameters('milestone', 'fleet'));
+      await side.save(side.name('parent'), xml, { on: 0 });
+      const parent = await side.start(side.name('parent'), { milestone: '1.2', fleet: 'north' });
+      return [await parent.seen(), await parent.ended(), (await parent.log()).includes('expected to call')];
+    },
+    [['1.2 north', '2', 'no lock'], 'SUCCESS', false],
+  );
+
+  twin(
     'runs children side by side from parallel branches, inside node',
     async (side) => {
       const parent = await family(

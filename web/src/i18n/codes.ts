@@ -104,6 +104,7 @@ export const useReasons = dictionary({
   quiet_period: ['In its quiet period', '处于静默期'],
   upstream_build_ending: ['The build that triggered it has yet to end', '触发它的构建尚未结束'],
   awaiting_child: ['Waits for a child build', '正在等待子构建'],
+  step_unanswered: ["A step can't reach the scheduler", '步骤无法联系调度器'],
   fate_unknown: ['Its fate is unknown', '构建结果未知'],
   stop_refused: ['Jenkins refuses to stop it', 'Jenkins 拒绝停止该构建'],
 });

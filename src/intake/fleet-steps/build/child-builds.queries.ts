@@ -37,12 +37,9 @@ export class ChildBuildsQueries {
   }
 
   /** Those whose parent has ended while it still waited for them. */
-  orphans(): Promise<ChildBuild[]> {
-    return this.database.entities(
-      ChildBuild,
-      `SELECT c.* FROM child_builds c STRAIGHT_JOIN builds p ON p.id = c.parentId
-       WHERE c.stopsChild = TRUE AND p.finishedAt IS NOT NULL LIMIT 100`,
-    );
+  orphans(): Promise<FollowedChild[]> {
+    const hasEnded = '(SELECT finishedAt FROM builds WHERE id = c.parentId) IS NOT NULL';
+    return selectFollowed(this.database, `c.stopsChild = TRUE AND ${hasEnded}`, []);
   }
 
   async buildIdOf(jobId: number, number: number): Promise<number | undefined> {

@@ -11,10 +11,9 @@ import type { Term } from '../../../platform/leadership/term';
 import { Loops } from '../../../platform/loops/loops';
 import { type Question, type Reply, StepFailure } from '../fleet-step';
 import { QuestionWatcher } from '../question-watcher';
-import type { ChildBuild } from './child-build.entity';
 import { ChildBuildsQueries, type FollowedChild } from './child-builds.queries';
 import { ChildBuildsRepository } from './child-builds.repository';
-import { isWaitOver, replyAbout } from './child-reply';
+import { isWaitOver, replyAbout, stateOf } from './child-reply';
 
 /** A parent that was lost or drained runs again, and then finds its children. */
 const mayRunAgain = ({ parentAttempt, parentMoves }: FollowedChild) =>
@@ -37,7 +36,11 @@ export class ChildFollower {
     private readonly watcher: QuestionWatcher,
   ) {
     const loop = loops.onLeader({ name: 'stopping the children of ended builds', everyMs: 5000 }, async (term) => {
-      for (const child of await this.queries.orphans()) await term.transaction((tx) => this.stop(tx, child));
+      for (const child of await this.queries.orphans())
+        await term.transaction((tx) =>
+          // The parent's end may be seen before that of its step, which had waited only for the child to start.
+          isWaitOver(child) ? this.children.update(tx, child.id, { stopsChild: false }) : this.stop(tx, child),
+        );
     });
     this.wake = loop.wake;
     events.on('build.ended', ({ buildId }) => this.leavingParents.delete(buildId) && loop.wake());
@@ -52,7 +55,8 @@ export class ChildFollower {
         replies.set(id, { state: 'abandoned' });
         continue;
       }
-      if (stopped && child.stopsChild && !isWaitOver(child)) await term.transaction((tx) => this.stop(tx, child));
+      if (stopped && child.stopsChild && stateOf(child) !== 'ended')
+        await term.transaction((tx) => this.stop(tx, child));
       if (child.controllerId) this.watcher.keep(term, child.controllerId);
       const reply = replyAbout(child, told);
       if (reply.value && !reply.waiting) reply.before = (client) => this.show(client, child);
@@ -83,8 +87,7 @@ export class ChildFollower {
   }
 
   /** A rerun of the parent starts another child in its place, unless this one may not run twice. */
-  private async stop(tx: Transaction, child: ChildBuild & Partial<Pick<FollowedChild, 'onLoss'>>): Promise<void> {
-    const { id, childId, parentId, onLoss } = child;
+  private async stop(tx: Transaction, { id, childId, parentId, onLoss }: FollowedChild): Promise<void> {
     await this.lifecycle.stop(tx, childId, `its parent, build ${parentId}, no longer waits for it`);
     await this.children.update(tx, id, { stopsChild: false, ...(onLoss === 'rerun' && { request: null }) });
   }

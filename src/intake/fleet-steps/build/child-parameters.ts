@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isFileType } from '../../../jenkins/job-xml/parameter-definitions';
 import { isSchedulerParameter } from '../../../jenkins/syntax/marker';
-import { parameterType, parameterValue, type ParameterValues } from '../../../jobs/parameters';
+import { isSecret, parameterType, parameterValue, type ParameterValues } from '../../../jobs/parameters';
 import type { JobVersion } from '../../../jobs/versions/job-version.entity';
 
 export const passedParameter = z.object({
@@ -35,7 +35,7 @@ export function valuesForChild(
   return {
     files: kept.filter((it) => isFile(it) && it.value !== '').map(({ name, value }) => [name, String(value)]),
     values: Object.fromEntries(kept.filter((it) => !isFile(it)).map((it) => [it.name, valueOf(it)])),
-    passwords: kept.filter(({ type }) => type === 'password').map(({ name }) => name),
+    passwords: kept.filter(({ name, type }) => type === 'password' || isSecret(version, name)).map(({ name }) => name),
     dropped: own.filter((it) => !kept.includes(it)).map(({ name }) => name),
   };
 }

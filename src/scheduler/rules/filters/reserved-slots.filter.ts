@@ -12,9 +12,10 @@ import type { Filter } from '../rule';
  */
 export const reservedSlotsFilter: Filter = {
   reason: 'reserved',
-  objection(target, request, { now }) {
-    const { reservation } = target;
-    if (!reservation || reservation.buildId === request.head.id || mayBorrowSlots(target, request)) return null;
+  objection(target, request, snapshot) {
+    const [{ reservation }, { now }] = [target, snapshot];
+    if (!reservation || reservation.buildId === request.head.id || mayBorrowSlots(target, request, snapshot))
+      return null;
     if (freeSlotsOf(target) - slotsOf(request) >= reservation.slots && !isLongBuild(request)) return null;
     if (outranks(request, reservation, now)) return null;
     const reservedStart = expectedFreeSlots(target, reservation.slots, now);

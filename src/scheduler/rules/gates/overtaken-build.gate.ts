@@ -5,6 +5,7 @@ import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
 import { slotsOf } from '../../snapshot/placement-request';
 import type { SlotUsage } from '../../snapshot/slot-usage';
 import { waitsOnlyForController } from '../basic-gates';
+import { isAwaited } from '../borrowed-slots';
 import { usableTargetsOf } from '../is-usable';
 import { hasAged } from '../priority-ageing';
 import type { Gate } from '../rule';
@@ -45,7 +46,7 @@ export const overtakenBuildGate: Gate = {
   reason: 'making_way',
   objection(lane, snapshot) {
     // The overtaken build may need the slot of this one's parent.
-    if (lane.start.awaited) return null;
+    if (isAwaited(lane, snapshot)) return null;
     const subject = startsLeftUnderCap(lane, snapshot) === 1 ? lane.tenant : isSerial(lane.version) && lane.job.id;
     const other = subject && snapshot.memoizeOvertaken(subject, () => overtakenOf(subject, snapshot));
     if (!other || other.classKey === lane.classKey) return null;

@@ -4,7 +4,7 @@ import { describeRelated, type RelatedJob } from '../../related-jobs/job-graph';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
 import { slotsOf } from '../../snapshot/placement-request';
 import { freeSlotsOf } from '../../snapshot/placement-target';
-import { isStalled } from '../borrowed-slots';
+import { isAwaited, isStalled } from '../borrowed-slots';
 import { usableTargetsOf } from '../is-usable';
 import type { Gate } from '../rule';
 import { startsLeftUnderCap } from './tenant-cap.gate';
@@ -17,7 +17,7 @@ const MOST_PASSES = 8;
 
 /** Whether the lane's head may need the place of a build that only waits, and so can't start before that one's child. */
 function needsPlaceOfParent(lane: Lane, snapshot: FleetSnapshot): boolean {
-  if (lane.start.awaited) return false;
+  if (isAwaited(lane, snapshot)) return false;
   if (startsLeftUnderCap(lane, snapshot) <= 0) return true;
   const targets = usableTargetsOf(lane, snapshot);
   return targets.length > 0 && targets.every((target) => isStalled(target) && freeSlotsOf(target) < slotsOf(lane));
@@ -37,7 +37,7 @@ function objectionTo(lane: Lane, snapshot: FleetSnapshot, objections: Objections
     !other.job.disabled &&
     !objections.get(other.key) &&
     !waitsBehind(other) &&
-    !(lane.start.awaited && needsPlaceOfParent(other, snapshot));
+    !(isAwaited(lane, snapshot) && needsPlaceOfParent(other, snapshot));
   const waiting = related.find(
     (job) =>
       job.id !== lane.job.id &&

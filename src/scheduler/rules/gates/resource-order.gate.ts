@@ -1,5 +1,6 @@
 import { quoted } from '../../../platform/text/words';
 import { waitsOnlyForController } from '../basic-gates';
+import { isAwaited } from '../borrowed-slots';
 import { usableTargetsOf } from '../is-usable';
 import type { Gate } from '../rule';
 import { overtakenBuildGate } from './overtaken-build.gate';
@@ -17,7 +18,7 @@ export const resourceOrderGate: Gate = {
   objection(lane, snapshot) {
     if (!lane.resources || !('want' in lane.resources)) return null;
     // The older build may need the slot of this one's parent.
-    if (lane.start.awaited) return null;
+    if (isAwaited(lane, snapshot)) return null;
     const older = [...snapshot.laneIndex.withResources.of(lane.tenant)]
       .filter(({ head, priority }) => head.id < lane.head.id && priority >= lane.priority)
       .sort((a, b) => a.head.id - b.head.id)

@@ -1,5 +1,6 @@
 import type { Lane } from '../../../queue/lane';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
+import { isAwaited } from '../borrowed-slots';
 import { competingReservations } from '../competing-reservations';
 import type { Gate } from '../rule';
 
@@ -13,7 +14,7 @@ const workingBuildsOf = ({ tenant }: Lane, { runningByTenant }: FleetSnapshot) =
 export function startsLeftUnderCap(lane: Lane, snapshot: FleetSnapshot): number {
   const { maxRunning } = snapshot.config.quotaOf(lane.tenant);
   if (maxRunning === null) return Infinity;
-  if (lane.start.awaited) return maxRunning - workingBuildsOf(lane, snapshot);
+  if (isAwaited(lane, snapshot)) return maxRunning - workingBuildsOf(lane, snapshot);
   return maxRunning - snapshot.runningByTenant.of(lane.tenant).size - tenantReservations(lane, snapshot).length;
 }
 
