@@ -109,7 +109,8 @@ export class FleetSteps {
       const stuck =
         cause === undefined ? undefined : unanswered(`the reply to its step ${row.step} doesn't arrive`, cause);
       waiting.set(row.marker, waiting.get(row.marker) ?? reply?.waiting ?? stuck);
-      if (reply && listed && !row.owedInterruption) this.send(term, row.controllerId, runOf(row), listed, reply, row.id);
+      if (reply && listed && !row.owedInterruption)
+        this.send(term, row.controllerId, runOf(row), listed, reply, row.id);
     }
     this.idleAttempts.update(term, listings, waiting);
   }

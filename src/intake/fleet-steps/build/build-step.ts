@@ -70,7 +70,9 @@ export class BuildStep implements FleetStep<Args> {
     if (!question.heard || question.stopped || (await this.queries.ofQuestions([question.id])).length > 0) return;
     // Its child may exist or have run, and the step no longer has the parameters for another.
     if (question.told !== null)
-      throw new StepFailure(`Jenkins Scheduler: its database was restored, and does not know the build of ${given.job} that this step made`);
+      throw new StepFailure(
+        `Jenkins Scheduler: its database was restored, and does not know the build of ${given.job} that this step made`,
+      );
     if (given.parentResult === 'ABORTED' && asker.attempt.moving)
       throw new StepFailure('This build moves to another controller, and triggers its downstream jobs from there.');
     const job = await this.namedJobs.find(given.job, asker);
