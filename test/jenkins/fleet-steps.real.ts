@@ -121,9 +121,12 @@ it('on a real Jenkins with one executor, builds that wait end, also after a cras
     implicit(await libraryWith({ 'vars/deploy.groovy': "def call() { build job: 'quick', quietPeriod: 0 }" })),
   );
   const apiToken = await jenkins.script(LESSER_USER);
+  // Or the administrator's token might load the hook into the new process.
+  bodyOf(await api.put('/fleet', { loadHook: false }));
   await jenkins.kill();
   await jenkins.boot();
   bodyOf(await api.put('/controllers/one', { ...accessTo(jenkins), username: 'lesser', apiToken }));
+  bodyOf(await api.put('/fleet', { loadHook: true }));
   await api.saveJob('hidden', pipeline('deploy()'));
   const hidden = await api.submit('hidden');
   expect(await slowly(() => api.ended(hidden))).toMatchObject({
