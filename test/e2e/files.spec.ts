@@ -98,6 +98,9 @@ it('is declared by a script, and never dropped or damaged in silence', async () 
   const ran = jenkins.executions.length;
   const failed = (words: string) => ({ status: 'error', reason: expect.stringContaining(words) });
   expect(await api.run('inline', { files: { OTHER: SMALL } })).toMatchObject(failed('not known to declare'));
+  expect((await sql(api, 'SELECT bytes FROM upload_chunks')).map(({ bytes }) => bytes.includes('hello'))).toEqual([
+    false,
+  ]);
   await sql(api, "UPDATE upload_chunks SET bytes = 'jello'");
   expect(await api.run('inline', { files: { SMALL } })).toMatchObject(failed('"a.txt" is missing from the database'));
   expect(jenkins.executions).toHaveLength(ran);
@@ -166,7 +169,7 @@ it("comes in Jenkins' forms, from a sender who is known by then", async () => {
   expectRefusal(await remote.post(path).type('multipart/form-data; boundary=b').send(cutShort), 400, 'is not the form');
 });
 
-it('is refused before the end of a body that is over the limit', async () => {
+it("is refused before the end of a body that is over the limit, and past the tenant's quota", async () => {
   const api = await startScheduler({ JSCHED_FILE_LIMIT_BYTES: '2048' });
   await api.saveJob('job', freestyle('true', typedParameters({ File: { A: '', B: '' } })));
   const part = '--b\r\nContent-Disposition: form-data; name="A"; filename="a"\r\n\r\n';
@@ -187,6 +190,15 @@ it('is refused before the end of a body that is over the limit', async () => {
     }
   const id = await upload(api, 'a', 'x'.repeat(2048));
   await api.post('/builds', { job: 'job', files: { A: id, B: id } }).expect(413);
+
+  // Neither a refused upload nor a repeated one takes room, and one that a build has no longer counts.
+  const full = 'x'.repeat(2048);
+  for (const name of 'aabcdefgh') await upload(api, name, full);
+  expect((await send(api, 'i', 'x')).body).toMatchObject({ status: 413, detail: expect.stringContaining('16 KB') });
+  expect(await sql(api, 'SELECT start FROM upload_chunks')).toHaveLength(8);
+  await upload(await api.as('other', 'admin'), 'i', full);
+  await api.submit('job', { files: { A: id } });
+  await upload(api, 'i', full);
 });
 
 it('goes with its last build, or after a day without one', async () => {

@@ -86,6 +86,7 @@ it('moves every kind of encrypted value to the new key, and keeps all that was s
   await api.ended(asking);
   await api.saveJob('declares', pipeline("properties([parameters([password(name: 'P')])])"));
   await api.run('declares', { parameters: { P: 'hush-three' } });
+  await api.post('/uploads?name=a').type('application/octet-stream').send(Buffer.from('a')).expect(201);
   const hookSecrets = [
     bodyOf(await api.put('/webhooks/hook', { url: receiver.url })).secret,
     bodyOf(await api.post('/webhooks/hook/rotate', {})).secret,

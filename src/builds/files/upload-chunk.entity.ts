@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
-/** A part of an upload, small enough for one statement. */
+/** An encrypted part of an upload, small enough for one statement. */
 @Entity('upload_chunks')
 export class UploadChunk {
   @PrimaryColumn('char') chunksKey!: string;

@@ -11,6 +11,8 @@ import { Upload } from './upload.entity';
 
 export type WholeUpload = StoredFile & Pick<Upload, 'tenant'>;
 
+/** This many chunks are 16 MB at most. */
+export const CHUNKS_AT_ONCE = 16;
 const FOR_UPDATE = { mode: 'pessimistic_write' } as const;
 
 /** The tables `uploads`, `upload_chunks` and `upload_uses`. Whoever uses or deletes an upload locks its row first. */
@@ -36,8 +38,18 @@ export class UploadsRepository {
     return new Map(rows.map((row) => [row.id, row]));
   }
 
-  async insert(upload: Upload, sql: Sql = this.database): Promise<void> {
-    await sql.insertMany(Upload, [upload]);
+  async insert(upload: Omit<Upload, 'rowId'>): Promise<void> {
+    await this.database.insertMany(Upload, [upload]);
+  }
+
+  /** The tenant's uploads that wait for a build, with those that are still arriving. */
+  async unusedOf(tenant: string, now: Date): Promise<{ count: number; bytes: number }> {
+    const [row] = await this.database.rows<{ count: string; bytes: string | null }>(
+      `SELECT COUNT(*) AS count, SUM(size) AS bytes FROM uploads u WHERE tenant = ? AND expiresAt > ?
+       AND NOT EXISTS (SELECT 1 FROM upload_uses WHERE uploadId = u.id)`,
+      [tenant, now],
+    );
+    return { count: Number(row?.count), bytes: Number(row?.bytes) };
   }
 
   async update(id: string, changes: Partial<Upload>, sql: Sql = this.database): Promise<void> {
@@ -45,8 +57,8 @@ export class UploadsRepository {
   }
 
   /** Leaves a row that has been given other chunks meanwhile. */
-  async delete(tx: Transaction, { id, chunksKey }: Upload): Promise<void> {
-    await tx.manager.delete(Upload, { id, chunksKey });
+  async delete(sql: Sql, { id, chunksKey }: Upload): Promise<void> {
+    await sql.manager.delete(Upload, { id, chunksKey });
   }
 
   expiredBy(time: Date, take: number): Promise<Upload[]> {
@@ -65,8 +77,8 @@ export class UploadsRepository {
     return tx.manager.countBy(UploadChunk, { chunksKey });
   }
 
-  deleteSomeChunks(tx: Transaction, chunksKey: string, limit: number): Promise<number> {
-    return tx.execute('DELETE FROM upload_chunks WHERE chunksKey = ? ORDER BY start LIMIT ?', [chunksKey, limit]);
+  deleteSomeChunks(sql: Sql, chunksKey: string, limit = CHUNKS_AT_ONCE): Promise<number> {
+    return sql.execute('DELETE FROM upload_chunks WHERE chunksKey = ? ORDER BY start LIMIT ?', [chunksKey, limit]);
   }
 
   async addUses(tx: Transaction, builds: Pick<Build, 'id' | 'files'>[]): Promise<void> {

@@ -12,6 +12,7 @@ export const ENCRYPTED_COLUMNS: EncryptedColumn[] = [
   { table: 'moves', column: 'original', key: ['jobId'], walked: true },
   { table: 'job_versions', column: 'configXml', key: ['id'], walked: true },
   { table: 'input_secrets', column: 'secret', key: ['id'], walked: true },
+  { table: 'uploads', column: 'secret', key: ['rowId'], walked: true },
   { table: 'build_records', column: 'details', key: ['id'], walked: true },
   { table: 'builds', column: 'secretParameters', key: ['id'], walked: true },
 ];

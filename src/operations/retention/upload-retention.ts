@@ -1,12 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Upload } from '../../builds/files/upload.entity';
-import { UploadsRepository } from '../../builds/files/uploads.repository';
+import { CHUNKS_AT_ONCE, UploadsRepository } from '../../builds/files/uploads.repository';
 import type { Transaction } from '../../platform/database/transaction';
 import type { PacedTransactions } from '../../platform/leadership/paced-transactions';
 
 const UPLOADS_AT_ONCE = 100;
-/** This many chunks of uploads are 16 MB at most. */
-const CHUNKS_AT_ONCE = 16;
 
 /** Deletes the uploads that never got a build, and those whose last build was deleted. */
 @Injectable()
