@@ -9,6 +9,7 @@ import {
   QUICK_RETRIES,
   transferIs,
 } from '../artifacts/stage';
+import { answerGate, firstOf } from '../stories/waiting-builds';
 import { type Api, bodyOf } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { parameters, pipeline } from '../support/job-xml';
@@ -79,4 +80,38 @@ it("copyArtifacts keeps its choice through a change of leader, and never takes a
   const [gone, damaged] = await Promise.all(['unstored', 'stored'].map((job) => logOfCopy(api, job)));
   expect(gone).toMatch(/unstored #2\. .*has left the fleet\. Build unstored again/);
   expect(damaged).toContain('"version" is damaged in the artifact store');
+});
+
+it('copyArtifacts ends for more files at a time than a controller has connections, from and to that one', async () => {
+  const api = await startScheduler();
+  await api.addController('one');
+  await api.saveJob('lib', jobWriting([...'abcd'].map((name) => `seq 40000 > ${name}`).join('; ')));
+  const branches = Array.from({ length: 20 }, (_, n) => `b${n}: { copyArtifacts projectName: 'lib', target: '${n}' }`);
+  await api.saveJob('app', pipeline(`node { parallel(${branches.join(', ')}) }`));
+  await api.run('lib');
+  expect((await api.log(await api.run('app'))).match(/Copied 4 artifacts/g)).toHaveLength(20);
+});
+
+it("copyArtifacts waits for an upstream build's rerun to archive all that it had", async () => {
+  const api = await startScheduler();
+  const add = (name: string) => api.addController(name, { capabilities: { labels: [name] } });
+  const [top] = await Promise.all([add('top'), add('below')]);
+  const archive = (name: string) => `node { sh 'touch ${name}'; archiveArtifacts '${name}' }`;
+  const copy = "input 'Copy?'\nnode { copyArtifacts projectName: 'top', selector: upstream() }";
+  await api.saveJob('top', pipeline(`${archive('a')}\ninput 'Go on?'\n${archive('b')}\nbuild 'below'`), {
+    requires: { labels: 'top' },
+  });
+  await api.saveJob('below', pipeline(copy), { requires: { labels: 'below' } });
+  const parent = await api.submit('top');
+  await answerGate(api, parent);
+  const child = await firstOf(api, 'below');
+  await top.crash();
+  await top.boot();
+  await api.reaches(parent, { attempts: [{ status: 'lost' }, { status: 'running' }] });
+  await until(async () => (await api.read(`/builds/${parent.id}/inputs`)).items.length > 0);
+  await answerGate(api, child);
+  await api.reaches(child, { waiting: { reason: 'artifacts' } });
+  await answerGate(api, parent);
+  await api.ended(child);
+  expect(await api.log(child)).toContain('Copied 2 artifacts');
 });

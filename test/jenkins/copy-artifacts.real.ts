@@ -8,7 +8,7 @@ import { startScheduler } from '../support/scheduler';
 import { RealJenkins, slowly } from './real-jenkins';
 
 const ON_REAL = { requires: { labels: 'real' } };
-const BUILDER = `<hudson.plugins.copyartifact.CopyArtifact plugin="copyartifact@1.46"><project>tool</project>
+const BUILDER = `<hudson.plugins.copyartifact.CopyArtifact plugin="copyartifact@1.46"><project>tool</project><excludes>outside</excludes>
   <selector class="hudson.plugins.copyartifact.StatusBuildSelector"/></hudson.plugins.copyartifact.CopyArtifact>`;
 
 async function logOf(api: Api, build) {
@@ -29,13 +29,19 @@ it('copyArtifacts needs no plugin, reaches an agent, and goes on after a crash',
   };
 
   // Only the store has these, and knows what they are besides their bytes.
-  const tool = await save('tool', jobWriting("echo 'echo it runs' > tool; chmod 700 tool; seq 3000000 > big"));
+  const tool = await save(
+    'tool',
+    jobWriting(
+      `echo 'echo it runs' > tool; chmod 700 tool; ln -s tool link; ln -s "$PWD/tool" outside; seq 3000000 > big`,
+    ).replace('</artifacts>', '$&<followSymlinks>true</followSymlinks>'),
+  );
   await logOf(api, tool);
   await transferIs(api, tool, 'copied');
   await jenkins.script("Jenkins.get().getItem('tool').lastBuild.delete()");
-  const CHECK = './tool; seq 3000000 | cmp - big && echo "whole in $PWD"';
+  expect(String((await api.get(`/builds/${tool.id}/artifacts/link`).responseType('blob')).body)).toBe('echo it runs\n');
+  const CHECK = 'test -L link && ./link; seq 3000000 | cmp - big && echo "whole in $PWD"';
   const declarative = `pipeline { agent { label 'far' }; stages { stage('s') { steps {
-    copyArtifacts projectName: 'tool', selector: specific('1')
+    copyArtifacts projectName: 'tool', selector: specific('1'), excludes: 'outside'
     copyArtifacts projectName: 'tool', selector: upstream(fallbackToLastSuccessful: true), filter: 'tool'
     sh '${CHECK}'
   } } } }`;

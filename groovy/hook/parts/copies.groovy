@@ -28,7 +28,7 @@ class JschedCopies {
     def root = run?.artifactManager?.root()
     [files: run?.artifacts?.collect {
       def file = root.child(it.relativePath)
-      String link = file.readLink()
+      String link = file.readLink() ?: (Util.isSymlink(new File(run.artifactsDir, it.relativePath)) ? '' : null)
       [path: it.relativePath, link: link, mode: link ? -1 : file.mode(), modifiedMs: file.lastModified()]
     }]
   }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import { iso } from '../../gateway/http/fields';
@@ -17,6 +18,9 @@ export interface ArtifactDownload {
   size?: number | string;
   sha256?: string;
 }
+
+/** How many symbolic links in a row a download follows. */
+const MAX_LINKS = 8;
 
 export const fileNameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
@@ -116,11 +120,13 @@ export class ArtifactsService {
     return { transfer, files: transfer?.total ? await this.transfers.filesOf(id) : [] };
   }
 
-  private async find(attempt: ExecutedAttempt, path: string): Promise<ArtifactDownload | null> {
+  private async find(attempt: ExecutedAttempt, path: string, links = 0): Promise<ArtifactDownload | null> {
     const transfer = await this.transfers.find(attempt.id);
     const file = transfer && (await this.transfers.fileOf(attempt.id, path));
     if (transfer && !file && transfer.total === (await this.transfers.filesOf(attempt.id)).length) return null;
     if (transfer?.status === 'discarded') throw discardedProblem(transfer);
+    if (file?.link && links < MAX_LINKS)
+      return posix.isAbsolute(file.link) ? null : this.find(attempt, posix.join(path, '..', file.link), links + 1);
     // Only a listed path is passed on, so no other address on the controller can be reached this way.
     const listed = file
       ? [file]

@@ -49,7 +49,8 @@ export class UnstoredArtifacts {
     if (attempt?.copyStatus !== 'copied') return true;
     const files = await this.transfers.filesOf(attempt.id);
     try {
-      for (const { path, size } of files) if (!(await this.store.has(attempt, path, size ?? 0))) return true;
+      for (const { path, size, link } of files)
+        if (link === null && !(await this.store.has(attempt, path, size ?? 0))) return true;
     } catch (error) {
       if (error instanceof StoreUnavailable) return true;
       throw error;

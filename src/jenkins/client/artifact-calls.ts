@@ -11,7 +11,7 @@ const listedArtifact = z.object({
   /** Unix permissions, or -1 where the system has none. Null, as the other two are, if the hook didn't say. */
   mode: z.int().min(-1).max(0o7777).nullable(),
   modifiedMs: z.int().nullable(),
-  /** Where a symbolic link points. */
+  /** Where a symbolic link points. Empty if it leads out of the artifacts, so that Jenkins neither serves nor copies it. */
   link: z.string().max(4096).nullable(),
 });
 export type ListedArtifact = z.infer<typeof listedArtifact>;

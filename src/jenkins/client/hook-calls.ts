@@ -21,7 +21,7 @@ export class HookCalls {
 
   upload<T>(name: string, input: object, bytes: Readable, answer: z.ZodType<T>): Promise<T> {
     const path = `/jsched-${name}/?input=${encodeURIComponent(JSON.stringify(input))}`;
-    return this.post(path, { pool: 'downloads', timeoutMs: UPLOAD_TIMEOUT_MS, bytes }, answer);
+    return this.post(path, { pool: 'uploads', timeoutMs: UPLOAD_TIMEOUT_MS, bytes }, answer);
   }
 
   private async post<T>(path: string, request: JenkinsRequest, answer: z.ZodType<T>): Promise<T> {

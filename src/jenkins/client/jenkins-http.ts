@@ -23,8 +23,11 @@ export interface JenkinsAccess {
   lookup?: LookupFunction;
 }
 
-/** Each pool has its own connections, so that no poll or trigger queues behind a long response. */
-type ConnectionPool = 'control' | 'logs' | 'downloads';
+/**
+ * Each pool has its own connections, so that no poll or trigger queues behind a long response, and no upload behind the
+ * downloads that wait to feed it.
+ */
+type ConnectionPool = 'control' | 'logs' | 'downloads' | 'uploads';
 
 export interface JenkinsRequest {
   pool?: ConnectionPool;
@@ -156,7 +159,7 @@ export class JenkinsHttp {
         connect: (options, done) =>
           connect(options, (error, socket) => (error ? done(connectError(error), null) : done(null, socket))),
       });
-    this.agents = { control: agent(), logs: agent(), downloads: agent() };
+    this.agents = { control: agent(), logs: agent(), downloads: agent(), uploads: agent() };
   }
 
   close(): void {

@@ -61,7 +61,7 @@ export class QuestionCalls {
    * ids of the questions whose arguments need not be sent.
    */
   watch(after: string | null, runs: MarkedRun[], known: string[]): Promise<z.infer<typeof listing>> {
-    const options = { pool: 'downloads', held: true, timeoutMs: TIMEOUT_MS } as const;
+    const options = { held: true, timeoutMs: TIMEOUT_MS } as const;
     return this.hook.call('questions', { after, waitMs: HOLD_MS, runs, known }, listing, options);
   }
 

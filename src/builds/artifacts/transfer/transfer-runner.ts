@@ -121,8 +121,10 @@ export class TransferRunner {
   private async compareWithStore({ lease }: Run, attempt: ExecutedAttempt): Promise<void> {
     const stored: ArtifactFile[] = [];
     const missing: ArtifactFile[] = [];
-    for (const file of await this.transfers.filesOf(attempt.id))
-      (file.sha256 && (await this.store.has(attempt, file.path, file.size ?? 0)) ? stored : missing).push(file);
+    for (const file of await this.transfers.filesOf(attempt.id)) {
+      const isHeld = file.link !== null || (file.sha256 && (await this.store.has(attempt, file.path, file.size ?? 0)));
+      (isHeld ? stored : missing).push(file);
+    }
     await lease.transaction(async (tx) => {
       await this.transfers.updateFiles(tx, stored, { state: 'copied', reason: null });
       await this.transfers.updateFiles(tx, missing, { state: 'pending', reason: null, tries: 0 });
@@ -153,6 +155,8 @@ export class TransferRunner {
     file: ArtifactFile,
     room: number,
   ): Promise<Partial<ArtifactFile>> {
+    // Jenkins serves no symbolic link, and its row has all that there is to one.
+    if (file.link !== null) return { state: 'copied' };
     const { attempt, client, ref, confirm } = source;
     const answer = await client.executions.download(ref, file.path).catch((error: unknown) => {
       if (error instanceof JenkinsError && BAD_NAME.includes(error.status)) return error;

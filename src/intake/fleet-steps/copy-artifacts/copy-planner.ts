@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { type ExecutedAttempt, ExecutionAccess } from '../../../builds/artifacts/records/execution-access';
+import { isFinal } from '../../../builds/lifecycle/status';
+import { Problem } from '../../../gateway/http/problem';
 import { parentFolderOf } from '../../../jenkins/syntax/job-name';
 import type { Job } from '../../../jobs/job.entity';
 import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
@@ -65,7 +67,7 @@ export class CopyPlanner {
   async sourceOf(job: Job, args: CopyArgs, asker: Asker, chosenAttemptId?: number): Promise<Source | null> {
     if (chosenAttemptId === undefined) {
       const build = await this.choose(job, args, asker);
-      return build ? { job, number: build.number, attempt: await this.sourceFiles.attemptOf(job.tenant, build) } : null;
+      return build ? { job, number: build.number, attempt: await this.attemptOf(job, build, asker) } : null;
     }
     const attempt = await this.executions.attemptById(chosenAttemptId);
     const build = attempt?.jobId === job.id && (await this.builds.withId(job.tenant, attempt.buildId));
@@ -81,6 +83,15 @@ export class CopyPlanner {
       if (!(error instanceof InvalidInput)) throw error;
       throw new StepFailure(`The filter of copyArtifacts ${error.message}. Narrow it, or add excludes.`);
     });
+  }
+
+  /** A rerun that has not come as far as the step that led to the asker may have archived only a part. */
+  private async attemptOf({ tenant }: Job, build: Candidate, asker: Asker): Promise<ExecutedAttempt> {
+    const attempt = await this.sourceFiles.attemptOf(tenant, build);
+    const isWhole = attempt.number === 1 || ['succeeded', 'unstable'].includes(build.status);
+    if (isWhole || !(await this.builds.isBehind(attempt, asker.build.id))) return attempt;
+    const detail = `Build ${build.id} had to run again, and has not come as far as it had when it led to this build.`;
+    throw new Problem(isFinal(build.status) ? 410 : 503, 'no_execution', detail);
   }
 
   private async choose(job: Job, args: CopyArgs, { build }: Asker): Promise<Candidate | undefined> {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ExecutionAccess } from '../../../builds/artifacts/records/execution-access';
 import { BuildRecordsRepository } from '../../../builds/history/build-records.repository';
+import type { Attempt } from '../../../builds/lifecycle/attempt.entity';
 import { BuildParametersService, defaultsUsed } from '../../../builds/lifecycle/build-parameters.service';
 import { BuildsRepository } from '../../../builds/lifecycle/builds.repository';
 import { readCause } from '../../../builds/lifecycle/cause';
@@ -52,6 +53,15 @@ export class SourceBuildsReader {
 
   async withId(tenant: string, id: number): Promise<Candidate | undefined> {
     return (await this.queries.withIds(tenant, [id]))[0];
+  }
+
+  /** Whether an earlier attempt of its build started the build `belowId`, directly or not, and this one has yet to. */
+  async isBehind(attempt: Pick<Attempt, 'id' | 'buildId'>, belowId: number): Promise<boolean> {
+    const below = await this.builds.findBatched(belowId);
+    const parentId = below && readCause(below).parent?.id;
+    if (!parentId) return false;
+    if (parentId !== attempt.buildId) return this.isBehind(attempt, parentId);
+    return ((await this.queries.attemptWithChild(parentId, belowId)) ?? attempt.id) !== attempt.id;
   }
 
   private async upstreamOf(tenant: string, buildId: number): Promise<Candidate[]> {

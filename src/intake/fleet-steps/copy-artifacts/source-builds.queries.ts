@@ -34,6 +34,13 @@ export class SourceBuildsQueries {
     return this.read('SELECT id FROM builds WHERE tenant = ? AND id IN (?)', [tenant, [0, ...ids]]);
   }
 
+  /** The parent's attempt that made the child, or has taken it over. */
+  async attemptWithChild(parentId: number, childId: number): Promise<number | undefined> {
+    const statement = 'SELECT MAX(attemptId) AS id FROM child_builds WHERE parentId = ? AND childId = ?';
+    const [row] = await this.database.rows<{ id: number | null }>(statement, [parentId, childId]);
+    return row?.id ? Number(row.id) : undefined;
+  }
+
   private async read(ids: string, values: unknown[]): Promise<Candidate[]> {
     const builds = await this.database.rows<Candidate>(
       `SELECT b.id, b.jobId, b.number, b.status, b.keepForever
