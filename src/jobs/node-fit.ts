@@ -20,8 +20,8 @@ export interface StartTerms {
   awaited?: true;
   /** The end of its quiet period, in milliseconds. */
   notBefore?: number;
-  /** The build that must have ended first. */
-  after?: { id: number; jobId: number };
+  /** The build that must have ended first, in that attempt and with one of those results. */
+  after?: { id: number; jobId: number; attempt: number; results: string[] };
 }
 
 /** A build's stored `requires`, which is part of what makes its lane. `node` is the value of its job's label parameter. */

@@ -3,24 +3,14 @@
 import com.thoughtworks.xstream.mapper.CannotResolveClassException
 import hudson.AbortException
 import hudson.EnvVars
-import hudson.Functions
 import hudson.model.*
-import hudson.model.listeners.RunListener
 import hudson.util.Secret
 import hudson.util.XStream2
-import jenkins.model.Jenkins
 
 /** The triggers of one build. */
 class JschedTriggers {
   static final String PLUGIN = 'hudson.plugins.parameterizedtrigger'
   static final String AS_ARTIFACT = 'Archive the file, and have the other job copy the artifact.'
-  static final Map CURES = [
-    NodeAction: 'Take "Build on the same node" out, and pass files as artifacts, or give both jobs a label that one controller has.',
-    RevisionParameterAction: 'Pass the revision as a predefined parameter, such as COMMIT=$GIT_COMMIT, and have the other job check that out.',
-    MatrixSubsetAction: "Pass a predefined parameter, and use it in the other job's combination filter.",
-    FileParameterValue: AS_ARTIFACT,
-    StashedFileParameterValue: AS_ARTIFACT,
-  ]
 
   def hook
   AbstractBuild build
@@ -37,7 +27,8 @@ class JschedTriggers {
 
   static AbortException cantTravel(thing) {
     String kind = thing.getClass().simpleName
-    new AbortException("Jenkins Scheduler: a ${kind} can't reach a build on another controller. ${CURES[kind] ?: 'Pass a predefined parameter instead.'}")
+    String cure = kind.endsWith('FileParameterValue') ? AS_ARTIFACT : 'Pass a predefined parameter instead.'
+    new AbortException("Jenkins Scheduler: a ${kind} can't reach a build on another controller. ${cure}")
   }
 
   static List<String> namesIn(String projects) { projects.tokenize(',')*.trim().findAll() }
@@ -51,23 +42,28 @@ class JschedTriggers {
     jobs
   }
 
-  /** The parameters of each build to make of a job. A set is null if no source gave anything. */
-  List<List<Map>> parameterSets(config) {
+  /** What each build to make of a job gets: `parameters`, a git `revision`, both or neither. */
+  List<Map> parameterSets(config) {
     try {
       def sources = (config.configFactories ?: []).inject([config.configs ?: []]) { lists, factory ->
         factory.getParameters(build, listener).collectMany { source -> lists.collect { it + [source] } } ?: lists
       }
-      return sources.collect { parametersFrom(it) }
+      return sources.collect { givenBy(it) }
     } catch (Exception error) {
       if (error.getClass().simpleName == 'DontTriggerException') return []
       throw error
     }
   }
 
-  List<Map> parametersFrom(List sources) {
+  Map givenBy(List sources) {
+    Map revision
     def given = sources.findResults { source ->
       def action = source.getAction(build, listener)
       if (action == null) return null
+      if (action.getClass().name == 'hudson.plugins.git.RevisionParameterAction') {
+        revision = [commit: action.commit, branches: action.revision.branches*.name]
+        return null
+      }
       if (!(action instanceof ParametersAction)) throw cantTravel(action)
       if (source.getClass().simpleName != 'CurrentBuildParameters') return action.parameters.collect { describe(it) }
       // The scheduler has escaped each `$` in the build's own values, and does so again for the next build.
@@ -75,7 +71,7 @@ class JschedTriggers {
       def own = action.parameters.findAll { it.description != 'Set by Jenkins Scheduler.' }.collect { describe(it) }
       own.collect { it.value instanceof String ? it + [value: variables.expand(it.value)] : it } ?: null
     }
-    given ? given.flatten().collectEntries { [it.name, it] }.values().toList() : null
+    (given ? [parameters: given.flatten().collectEntries { [it.name, it] }.values().toList()] : [:]) + (revision ? [revision: revision] : [:])
   }
 
   Map describe(ParameterValue parameter) {
@@ -94,7 +90,7 @@ class JschedTriggers {
   def withChildren(List<Map> children, Closure work) {
     def open = []
     try {
-      children.each { open << hook.shared.open(build, listener, 'build', it + [parameters: it.parameters ?: []]) }
+      children.each { open << hook.shared.open(build, listener, 'build', it) }
       return work(open)
     } finally {
       open*.close()
@@ -118,7 +114,7 @@ class JschedTriggers {
       }
       jobs.findAll { it.disabled }.each { listener.error("Skipping ${it.job}. The project is disabled.") }
       def sets = parameterSets(config), block = config.block
-      def children = jobs.findAll { !it.disabled }.collectMany { job -> sets.collect { [job: '/' + job.job, parameters: it] } }
+      def children = jobs.findAll { !it.disabled }.collectMany { job -> sets.collect { it + [job: '/' + job.job] } }
       if (!block || !children) {
         listener.logger.println("Triggering projects: ${jobs*.job.join(', ')}")
         start(children.collect { it + [wait: false] })
@@ -163,51 +159,31 @@ class JschedTriggers {
       due.findAll { it.disabled }.each { listener.logger.println("${it.job} is disabled. Triggering skipped") }
       due = due.findAll { it.job && !it.disabled }
       def sets = due ? parameterSets(config) : []
-      if (sets == [null] && !publishes && !config.triggerWithNoParameters) {
+      if (sets == [[:]] && !publishes && !config.triggerWithNoParameters) {
         listener.logger.println('[parameterized-trigger] Downstream builds will not be triggered as no parameter is set.')
         return []
       }
-      due.collectMany { job -> sets.collect { [job: '/' + job.job, parameters: it, wait: false, parentResult: build.result.toString()] } }
+      // A configuration's result says nothing of its matrix's.
+      def results = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'ABORTED'].findAll { !isRoot || config.condition.isMet(Result.fromString(it)) }
+      due.collectMany { job -> sets.collect { it + [job: '/' + job.job, wait: false, afterResults: results] } }
     }
   }
 
-  void performAfterBuild(List<String> xmls) {
-    try {
-      def children = xmls.collectMany { dueAfterBuild(read(it)) }
-      children.each { listener.logger.println("Triggering a new build of ${it.job.substring(1)}") }
-      start(children)
-    } catch (Throwable error) {
-      if (error instanceof AbortException) listener.error(error.message)
-      else Functions.printStackTrace(error, listener.error('Jenkins Scheduler: the downstream builds were not triggered'))
-      // `setResult` refuses by now, and the scheduler has yet to read the result.
-      build.@result = build.result.combine(error instanceof InterruptedException ? Result.ABORTED : Result.FAILURE)
-    }
+  void performAfterBuild(String xml) {
+    def children = dueAfterBuild(read(xml))
+    children.each { listener.logger.println("Triggering a new build of ${it.job.substring(1)}") }
+    start(children)
   }
 }
 
-class JschedAfterBuild extends RunListener<Run> {
-  def hook
-
-  JschedAfterBuild() { super(Run) }
-
-  /** The result is final by now, and the build still has its log, its workspace and its variables. */
-  void onCompleted(Run build, TaskListener listener) {
-    if (!(build instanceof AbstractBuild) || !hook.isCopy(build.project.rootProject)) return
-    // The scheduler counts a build that a shutdown aborts as lost, and may run it again.
-    if (build.result == Result.ABORTED && Jenkins.get().terminating) return
-    def xmls = hook.shared.standIns?.call(build.project, "${JschedTriggers.PLUGIN}.BuildTrigger".toString())
-    if (xmls) new JschedTriggers(hook: hook, build: build, listener: listener).performAfterBuild(xmls)
-  }
-}
-
-def builders = [
-  TriggerBuilder: { build, listener, xml -> new JschedTriggers(hook: hook, build: build, listener: listener).performStep(xml) },
+def triggersOf = { build, listener -> new JschedTriggers(hook: hook, build: build, listener: listener) }
+def offers = [
+  ("builder ${JschedTriggers.PLUGIN}.TriggerBuilder"): { build, listener, xml -> triggersOf(build, listener).performStep(xml) },
   // Its stand-in is the first builder, and only shows early that it can be read.
-  BuildTrigger: { build, listener, xml -> JschedTriggers.read(xml) != null },
+  ("builder ${JschedTriggers.PLUGIN}.BuildTrigger"): { build, listener, xml -> JschedTriggers.read(xml) != null },
+  ("publisher ${JschedTriggers.PLUGIN}.BuildTrigger"): { build, listener, xml -> triggersOf(build, listener).performAfterBuild(xml) },
 ]
-builders.each { name, builder ->
-  String key = "builder ${JschedTriggers.PLUGIN}.${name}"
-  hook.shared[key] = builder
-  hook.onStop { hook.shared.remove(key) }
+offers.each { key, work ->
+  hook.shared[key.toString()] = work
+  hook.onStop { hook.shared.remove(key.toString()) }
 }
-hook.add(RunListener.all(), new JschedAfterBuild(hook: hook))

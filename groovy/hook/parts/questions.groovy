@@ -42,7 +42,11 @@ class JschedQuestion {
 
   void await(Closure isDone) {
     while (true) {
-      Map reply = replies.take()
+      Map reply = replies.poll(1, TimeUnit.SECONDS)
+      if (!reply) {
+        if (questions.isAnswered(asker)) continue
+        throw new AbortException('Jenkins Scheduler: its hook was unloaded while this step waited. Once "jsched controllers get NAME" shows all features, run this build again.')
+      }
       if (reply.log) listener.logger.println(reply.log)
       if (reply.fail) throw new AbortException(reply.fail)
       if (isDone(reply.state, reply.value)) return
@@ -75,6 +79,13 @@ class JschedQuestions {
     ofFreestyle.add(question)
     changes.arrive()
     question
+  }
+
+  /** The lock waits for a hook that is being replaced. */
+  boolean isAnswered(Run asker) {
+    synchronized (hook.loader.running) {
+      return hook.shared.open && hook.markerOf(rootOf(asker))
+    }
   }
 
   void ask(Run asker, TaskListener listener, String step, Map args, Closure isDone) {

@@ -14,6 +14,9 @@ const push = z.object({
 });
 export type PushCause = z.infer<typeof push>;
 
+const revision = z.object({ ref: z.string(), commit: z.string() });
+export type PassedRevision = z.infer<typeof revision>;
+
 export const causeShown = z.object({
   type: z.enum(['api', 'rebuild', 'timer', 'push', 'upstream', 'parent']),
   message: z.string(),
@@ -28,6 +31,7 @@ export const causeShown = z.object({
     .object({ id: z.number(), job: z.string(), number: z.number() })
     .optional()
     .describe('The build whose step made it.'),
+  revision: revision.optional().describe('The git commit that its parent passed on. A rebuild keeps it.'),
 });
 export type CauseShown = z.infer<typeof causeShown>;
 

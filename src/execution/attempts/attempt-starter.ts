@@ -5,6 +5,7 @@ import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import type { Build } from '../../builds/lifecycle/build.entity';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { EventCenter } from '../../events/event-center';
 import { activeBackoff, BackoffsService } from '../../fleet/controllers/backoffs.service';
@@ -18,7 +19,7 @@ import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { TriggerRequest } from '../../jenkins/client/job-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { missingToMoveOn, whyFeatureIsMissing } from '../../jobs/feature-fit';
-import { asksForNodes, parameterLabelOf } from '../../jobs/node-fit';
+import { asksForNodes, type BuildRequirements, parameterLabelOf } from '../../jobs/node-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
@@ -31,6 +32,7 @@ import { FleetHistory } from '../history/fleet-history';
 import { CopyInUse, RunsInTheWay } from '../history/runs-in-the-way';
 import { WarmUpSupervisor } from '../workspaces/warm-up-supervisor';
 import { JobCannotRunHere, JobSync } from './job-sync';
+import { whyNoLongerDue } from './post-build-condition';
 import { causeOfRefusal, RefusalHandler } from './refusal-handler';
 import type { TriggerValues } from './trigger-values';
 import { TriggerValuesResolver } from './trigger-values-resolver';
@@ -113,6 +115,7 @@ export class AttemptStarter {
       this.versions.get(attempt.versionId),
     ]);
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
+    if (await this.stopIfNoLongerDue(term, build)) return;
     if (!(await this.warmUps.yieldTo(term, attempt, controller)))
       return withdraw('was slow to end a warm-up of the job');
     const needsSetUp = asksForNodes({ version, parameterLabel: parameterLabelOf(version, build.requires) });
@@ -165,6 +168,14 @@ export class AttemptStarter {
     this.jobSync.noteTriggered(term, attempt, version, queueId);
     this.polls.expectStart(controller.id, before, EXPECTED_START_MS);
     if (version.facts.openParameters) await this.jobSync.waitForLastRunToBegin(term, client, attempt);
+  }
+
+  private async stopIfNoLongerDue(term: Term, { id, requires }: Build): Promise<boolean> {
+    const after = (JSON.parse(requires) as BuildRequirements).start?.after;
+    const parent = after && (await this.builds.findBatched(after.id));
+    const why = after && parent && whyNoLongerDue(after, parent);
+    if (why) await term.step(id, (tx) => this.lifecycle.stop(tx, id, why));
+    return Boolean(why);
   }
 
   /** The files go before the trigger is claimed. So if the upload breaks off, the attempt is known not to have started. */

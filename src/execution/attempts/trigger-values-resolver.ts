@@ -33,8 +33,17 @@ export class TriggerValuesResolver {
   async resolve(attempt: Attempt, build: BuildWithJob, numbered: boolean): Promise<TriggerValues> {
     const version = await this.versions.get(attempt.versionId);
     const values = { given: this.parameters.submittedValues(build), defaults: recordedDefaults(build) };
-    const { push } = readCause(build);
+    const { push, revision } = readCause(build);
     const pushPin = push && (await jobXmlThreads.run(build.tenant, 'pinValues', version.facts.sources, push));
+    const passedPin =
+      revision &&
+      (await jobXmlThreads.run(
+        build.tenant,
+        'passedPinOf',
+        await this.versions.configXml(version.id),
+        { ...values.defaults, ...values.given },
+        revision,
+      ));
     const first = await this.commits.firstCheckoutBefore(attempt);
     const rerunPin =
       first &&
@@ -48,7 +57,7 @@ export class TriggerValuesResolver {
     const locked = version.facts.resources?.variable && (await this.locks.variablesOfAttempt(build.tenant, attempt.id));
     // As on Jenkins, a parameter wins over a resource's variable of the same name.
     const variables = Object.entries(locked || {}).filter(([name]) => !parameterType(version, name));
-    const added = { ...Object.fromEntries(variables), ...pushPin, ...rerunPin };
+    const added = { ...Object.fromEntries(variables), ...pushPin, ...passedPin, ...rerunPin };
     return triggerValues(build, values, version, numbered ? null : this.settings.publicUrl, added);
   }
 

@@ -88,9 +88,12 @@ export class BuildsService {
     const parameters = this.parameters.submittedValues(build);
     const version = await this.versions.get(build.versionId);
     const passwords = [...passwordNames(build), ...Object.keys(parameters).filter((name) => isSecret(version, name))];
-    const { push } = readCause(build);
+    const { push, revision } = readCause(build);
     const body = { job, parameters, files: fileIdsOf(build), requires, priority, callbackUrl, requestedBy, metadata };
-    return this.submit(origin, body, id, push && { push }, { defaults: defaultsUsed(build, version), passwords });
+    return this.submit(origin, body, id, (push ?? revision) && { push, revision }, {
+      defaults: defaultsUsed(build, version),
+      passwords,
+    });
   }
 
   /** Cancelling again changes nothing. */

@@ -1,7 +1,7 @@
 import { parseCron } from '../syntax/cron';
 import { nextTicks } from '../syntax/cron-ticks';
 import { secretValues } from './config-secrets';
-import { rerunPinValues } from './copy/git-pin';
+import { passedPinValues, rerunPinValues } from './copy/git-pin';
 import { type LiveJob, readCopy } from './copy/live-job';
 import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
 import { MalformedXml } from './dom/xml-reader';
@@ -44,6 +44,9 @@ export const rerunPinOf = (
   values: Record<string, unknown>,
   checkout: { commit: string; branch: string },
 ) => rerunPinValues(parseXml(xml), values, checkout);
+
+export const passedPinOf = (xml: string, values: Record<string, unknown>, revision: { commit: string; ref: string }) =>
+  passedPinValues(parseXml(xml), values, revision);
 
 export function discarderOf(xml: string) {
   const root = parseXml(xml);

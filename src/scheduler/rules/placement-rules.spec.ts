@@ -81,13 +81,12 @@ describe('filters', () => {
 });
 
 describe('gates', () => {
-  const afterBuild7 = { start: { after: { id: 7, jobId: idOf('other') } } };
+  const afterBuild7 = { start: { after: { id: 7, jobId: idOf('other'), attempt: 1, results: [] } } };
   const inProd = (limit = 1) => ({ group: 'prod', limit });
 
   it.each([
     ['held', { lanes: [{ held: true }] }],
     ['upstream_build_ending', { fleet: [{}, { runs: [{ buildId: 7 }] }], lanes: [afterBuild7] }],
-    ['upstream_build_ending', { lanes: [afterBuild7, { job: 'other', builds: [7] }] }],
     [undefined, { fleet: [{}, { runs: [{ buildId: 6 }] }], lanes: [afterBuild7] }],
     ['job_disabled', { lanes: [{ disabled: true }] }],
     ['job_running', { fleet: [{}, { runs: [{ job: 'app' }] }], lanes: [{ concurrent: false }] }],

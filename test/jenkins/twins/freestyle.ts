@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { CONCURRENT, parameters, pipeline, shell, typedParameters } from '../../support/job-xml';
+import { realRepository } from '../../stories/repositories';
+import { bodyOf } from '../../support/api';
+import { CONCURRENT, git, parameters, pipeline, shell, typedParameters } from '../../support/job-xml';
 import {
   CURRENT_PARAMETERS,
   ofPlugin,
+  PLUGIN,
   postBuildTrigger,
   predefined,
   thresholds,
@@ -200,6 +203,38 @@ describe('Parameterized Trigger', () => {
   );
 
   twin(
+    "gives a post-build child its parent's artifacts",
+    async (side) => {
+      const [plugin, parent] = ['hudson.plugins.copyartifact', side.name('parent')];
+      const copies = ['Triggered', 'Status', 'Specific'].map(
+        (kind) => `<${plugin}.CopyArtifact><project>${parent}</project><filter></filter><target>${kind}</target>
+          <selector class="${plugin}.${kind}BuildSelector">${kind === 'Specific' ? '<buildNumber>$FROM</buildNumber>' : ''}</selector>
+        </${plugin}.CopyArtifact>`,
+      );
+      const child = await save(
+        side,
+        'child',
+        project(copies.join('') + shell('echo seen $(cat */n)'), parameters('FROM')),
+      );
+      const after = afterwards({ projects: child, condition: 'SUCCESS', configs: predefined('FROM=$BUILD_NUMBER') });
+      const archiver = '<hudson.tasks.ArtifactArchiver><artifacts>n</artifacts></hudson.tasks.ArtifactArchiver>';
+      await save(
+        side,
+        'parent',
+        project(shell('echo $BUILD_NUMBER > n'), after.replace('</publishers>', `${archiver}$&`)),
+        0,
+      );
+      const seen = [];
+      for (const number of [1, 2]) {
+        await side.start(parent);
+        seen.push(...(await seenIn(side, child, number)));
+      }
+      return seen;
+    },
+    ['1 1 1', '2 2 2'],
+  );
+
+  twin(
     "triggers from each of a matrix's configurations, and once after them all",
     async (side) => {
       const xml = project(shell('echo seen $FROM'), parameters('FROM'));
@@ -216,9 +251,9 @@ describe('Parameterized Trigger', () => {
 
 describe('Parameterized Trigger on the fleet', () => {
   const policy = { warmUp: 0, requires: { labels: 'twin-a' } };
-  async function submit(xml: string) {
+  async function submit(xml: string, more = {}) {
     const name = `parent-${randomUUID()}`;
-    await twins.api.saveJob(name, xml, policy);
+    await twins.api.saveJob(name, xml, { ...policy, ...more });
     return twins.api.submit(name);
   }
   async function saveChild(xml: string) {
@@ -262,10 +297,63 @@ describe('Parameterized Trigger on the fleet', () => {
     expect(made.startedAt >= parent.finishedAt).toBe(true);
   });
 
-  it.each([
-    ['the same node', ofPlugin('NodeParameters'), 'Take "Build on the same node" out'],
-    ['a source whose plugin is missing', '<no.such.Parameters/>', 'lacks the plugin for no.such.Parameters'],
-  ])('fails with the cure for %s, in a step and after the build', async (_, configs, cure) => {
+  it('passes a secret text on as a password', async () => {
+    const child = await saveChild(project('', parameters('KEY')));
+    const own = typedParameters({ String: { KEY: '<defaultValue>hunter2</defaultValue>' } });
+    const step = triggerStep(child.job, { configs: CURRENT_PARAMETERS, block: '' });
+    await ended(await submit(project(step, own), { secretParameters: ['KEY'] }));
+    const [{ id }] = await child.builds();
+    expect((await twins.api.read(`/builds/${id}`)).parameters).toEqual({ KEY: '********' });
+  });
+
+  it("starts no post-build child whose condition its parent's last failure undoes", async () => {
+    const [deploy, cleanUp] = [await saveChild(project('')), await saveChild(project(''))];
+    const choices = '<choices><string>a</string></choices>';
+    const picky = await saveChild(project('', typedParameters({ Choice: { A: choices } })));
+    const configs = predefined('A=b');
+    const after = afterwards(
+      { projects: deploy.job, condition: 'SUCCESS', configs },
+      { projects: cleanUp.job, condition: 'ALWAYS', configs },
+      { projects: picky.job, condition: 'SUCCESS', configs },
+    );
+    expect(await ended(await submit(project('', after)))).toMatchObject({ status: 'failed' });
+    const reason = expect.stringContaining('then ended as failed');
+    expect(await ended((await deploy.builds())[0])).toMatchObject({ status: 'aborted', startedAt: null, reason });
+    expect(await ended((await cleanUp.builds())[0])).toMatchObject({ status: 'succeeded' });
+  });
+
+  it("pins a child and its rebuild to a passed Git commit, and fails for one that doesn't build its branch", async () => {
+    const { url, push } = await realRepository();
+    const commit = push();
+    const parent = await submit(project(shell('echo begun; sleep 600') + triggerStep('never'), git(url, '*/main')));
+    await slowly(async () => (await twins.api.log(parent)).includes('\nbegun'));
+    push();
+    // The git plugin's source of this parameter is optional, so the hook is given the action that it makes.
+    const passTo = async (xml: string) => {
+      const child = await saveChild(xml);
+      const printed = await twins.controllers[0].script(`def build = Jenkins.get().getItem('${parent.job}').lastBuild
+        def action = new hudson.plugins.git.RevisionParameterAction(build.getAction(hudson.plugins.git.util.BuildData).lastBuiltRevision, false)
+        def shared = Jenkins.get().servletContext.getAttribute('jsched.hook').shared
+        def triggers = shared['builder ${PLUGIN}.TriggerBuilder'].getClass().classLoader.loadClass('JschedTriggers').newInstance(build: build)
+        def given = triggers.givenBy([new Expando(getAction: { run, listener -> action })]) + [job: '${child.job}', wait: false]
+        try { shared.ask(build, TaskListener.NULL, 'build', given) { state, value -> true } } catch (hudson.AbortException failure) { print failure.message }`);
+      return (await child.builds())[0] ?? printed;
+    };
+    const same = await passTo(project(shell('echo "on $GIT_BRANCH."'), git(url, '*/main')));
+    const rebuild = bodyOf(await twins.api.post(`/builds/${same.id}/rebuild`), 202);
+    for (const build of [same, rebuild]) {
+      expect(await ended(build)).toMatchObject({ status: 'succeeded', attempts: [{ commit }] });
+      expect(await twins.api.log(build)).toContain('on origin/main.');
+    }
+    expect(await ended(await passTo(project('')))).toMatchObject({ status: 'succeeded' });
+    expect(await passTo(project('', git(url, '*/dev')))).toContain("doesn't build that commit's branch");
+    expect(await passTo(pipeline(''))).toContain("can't be passed through to the Pipeline");
+    expect(await twins.api.log(parent)).not.toContain('special launcher');
+    await twins.api.cancel(parent);
+  });
+
+  it('fails with the cure for a source whose plugin is missing, in a step and after the build', async () => {
+    const [configs, cure] = ['<no.such.Parameters/>', 'lacks the plugin for no.such.Parameters'];
     const child = await saveChild(project(''));
     const after = afterwards({ projects: child.job, condition: 'SUCCESS', configs });
     for (const xml of [project(triggerStep(child.job, { configs })), project('', after)]) {

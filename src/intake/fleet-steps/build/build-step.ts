@@ -25,7 +25,8 @@ import type { ChildBuild } from './child-build.entity';
 import { ChildBuildsQueries } from './child-builds.queries';
 import { ChildBuildsRepository } from './child-builds.repository';
 import { ChildFollower } from './child-follower';
-import { passedParameter, valuesForChild } from './child-parameters';
+import { passedParameter, valuesForChild, withSecretsOf } from './child-parameters';
+import { builtRevision, revisionForChild } from './passed-revision';
 
 const args = z.object({
   job: z.string().max(1000),
@@ -33,8 +34,9 @@ const args = z.object({
   wait: z.boolean().default(true),
   waitForStart: z.boolean().default(false),
   quietPeriod: z.int().nullish(),
-  /** Given by a post-build trigger. */
-  parentResult: z.string().max(20).optional(),
+  /** From a post-build trigger: the parent's results that meet its condition. */
+  afterResults: z.array(z.string().max(20)).max(5).optional(),
+  revision: builtRevision.optional(),
 });
 type Args = z.infer<typeof args>;
 
@@ -73,28 +75,43 @@ export class BuildStep implements FleetStep<Args> {
       throw new StepFailure(
         `Jenkins Scheduler: its database was restored, and does not know the build of ${given.job} that this step made`,
       );
-    if (given.parentResult === 'ABORTED' && asker.attempt.moving)
-      throw new StepFailure('This build moves to another controller, and triggers its downstream jobs from there.');
     const job = await this.namedJobs.find(given.job, asker);
     if (!job) throw new StepFailure(`No item named ${given.job} found`);
     const version = await this.versions.get(job.versionId);
-    const { values, files: encoded, passwords, dropped } = valuesForChild(given.parameters, version);
+    const {
+      values,
+      files: encoded,
+      passwords,
+      dropped,
+    } = valuesForChild(withSecretsOf(asker, given.parameters), version);
     const [issue] = parametersInput.safeParse(values).error?.issues ?? [];
     if (issue) throw new StepFailure(`Invalid parameter value: ${[...issue.path, issue.message].join(' ')}`);
+    const revision =
+      given.revision &&
+      (await revisionForChild(
+        given.revision,
+        { job, version, configXml: await this.versions.configXml(version.id) },
+        values,
+      ));
     const files = await this.storeFiles(job.tenant, encoded);
     const until = given.waitForStart ? 'started' : given.wait ? 'ended' : 'queued';
     const { build: parent } = asker;
+    const results = until === 'queued' && given.afterResults;
+    const after = results && { id: parent.id, jobId: parent.jobId, attempt: asker.attempt.number, results };
     const link: Link = {
       parentId: parent.id,
       attemptId: question.attemptId,
       questionId: question.id,
       jobId: job.id,
       // Without the passwords, which a rotated credential changes, and of which no digest is to be stored.
-      request: digest(
-        Object.entries({ ...values, ...files })
-          .filter(([name]) => !passwords.includes(name))
-          .sort(([a], [b]) => (a < b ? -1 : 1)),
-      ),
+      // A post-build trigger's child never starts if its parent is rerun, so there is nothing to take over.
+      request: after
+        ? null
+        : digest(
+            Object.entries({ ...values, ...files })
+              .filter(([name]) => !passwords.includes(name))
+              .sort(([a], [b]) => (a < b ? -1 : 1)),
+          ),
       until,
       stopsChild: until !== 'queued',
       note: [
@@ -123,17 +140,17 @@ export class BuildStep implements FleetStep<Args> {
       requestKey: key,
       requestDigest: key,
       rebuildOf: null,
-      cause: { parent: { id: parent.id, job: parent.job, number: parent.number } },
+      cause: { parent: { id: parent.id, job: parent.job, number: parent.number }, revision },
       inherited: { defaults: {}, passwords },
       originAt: parent.originAt ?? parent.createdAt,
       start: {
         ...(until !== 'queued' && { awaited: true }),
-        ...(until === 'queued' && given.parentResult && { after: { id: parent.id, jobId: parent.jobId } }),
+        ...(after && { after }),
         ...((given.quietPeriod ?? 0) > 0 && { notBefore: this.clock.in((given.quietPeriod ?? 0) * 1000).getTime() }),
       },
     };
     await term.transaction(async (tx) => {
-      if (!(await this.takeOver(tx, link, job))) await this.submit(tx, config, link, submission);
+      if (after || !(await this.takeOver(tx, link, job))) await this.submit(tx, config, link, submission);
     });
   }
 

@@ -11,6 +11,12 @@ export const passedParameter = z.object({
 });
 export type PassedParameter = z.infer<typeof passedParameter>;
 
+/** Jenkins has a name of the parent's `secretParameters` as a plain text, and would pass it on as one. */
+export const withSecretsOf = ({ version }: { version: JobVersion }, passed: PassedParameter[]): PassedParameter[] =>
+  passed.map((it) =>
+    ['string', 'text'].includes(it.type) && isSecret(version, it.name) ? { ...it, type: 'password' } : it,
+  );
+
 /**
  * The values that a child gets, as on one Jenkins: the last of a name counts, a text is true only if it says so, and a name
  * that the job doesn't declare is dropped. A script that passes on all of its own `params` passes ours too.

@@ -111,6 +111,16 @@ export function pinValues(
   return { ...refspecs, [BRANCH]: found.spec };
 }
 
+/** As `pinValues`, for a commit that another build passes on. Jenkins takes that to be of the job's first repository. */
+export function passedPinValues(
+  root: Element,
+  values: Record<string, unknown>,
+  revision: Omit<PinnedCommit, 'repository'>,
+): Record<string, string> | null {
+  const source = ownSource(root, values);
+  return source?.remotes[0] ? pinValues([source], { ...revision, repository: source.remotes[0].url }) : null;
+}
+
 /** The ref on the server that a refspec fetches into `target`. */
 function sourceOf(refspec: string, target: string): string | undefined {
   const [from = '', to = ''] = refspec.replace(/^\+/, '').split(':');

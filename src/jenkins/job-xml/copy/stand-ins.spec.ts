@@ -70,17 +70,13 @@ describe('a job with Parameterized Trigger', () => {
     expect(facts).toMatchObject({ plugins: ['parameterized-trigger'], triggers: { unsupported: [] } });
     expect(partsForBuilders(parseXml(xml))).toEqual(['freestyle', 'downstream']);
   });
-
-  it("names the parameters that a fleet can't pass", () => {
-    const xml = job(triggerStep('down', { configs: ofPlugin('NodeParameters') }));
-    expect(readSavedJob(xml, undefined, [], 'up').facts.triggers.unsupported).toEqual([`${PLUGIN}.NodeParameters`]);
-  });
 });
 
-describe('a step that would start builds past the scheduler', () => {
+describe("a step that only works among one controller's builds", () => {
   it.each([
     ['hudson.tasks.BuildTrigger', job('', '<x.If><publisher class="hudson.tasks.BuildTrigger"/></x.If>')],
     [`${PLUGIN}.BuildTrigger`, job('', `<x.If><publisherList>${AFTER}</publisherList></x.If>`)],
+    ['NodeParameters', job(triggerStep('down', { configs: ofPlugin('NodeParameters') }))],
     ['MultiJobBuilder', job('<com.tikal.jenkins.plugins.multijob.MultiJobBuilder/>')],
     ['JoinTrigger', job('', `<join.JoinTrigger><joinPublishers>${AFTER}</joinPublishers></join.JoinTrigger>`)],
   ])('is refused, and fails the builds of a version that was saved earlier: %s', (name, xml) => {

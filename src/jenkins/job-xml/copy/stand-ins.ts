@@ -11,17 +11,19 @@ import { localStarts } from '../facts/local-starts';
 
 const SHELL = 'hudson.tasks.Shell';
 const FIRST_LINE = '#!/usr/bin/env JSCHED_STAND_IN=1 sh';
+/** The hook knows the stand-in of a post-build action by this second line. */
+const AFTER_BUILD = '# Performed after the build.\n';
 const NO_HOOK =
   'This step needs the hook of Jenkins Scheduler, which this controller lacks. See "jsched controllers get NAME".';
 
 const failWith = (message: string) => `echo 'ERROR: ${message.replaceAll("'", String.raw`'\''`)}' >&2\nexit 1\n`;
 
 /** Jenkins writes a script in its node's charset, so the XML is kept to ASCII. */
-function standInScript(step: Element): string {
+function standInScript(step: Element, note = ''): string {
   const original = new Element(classOf(step));
   for (const field of children(step)) appendClone(original, field);
   const xml = writeXml(original).replace(/[^\0-~]/gu, (character) => `&#${character.codePointAt(0)};`);
-  return `${FIRST_LINE}\n${failWith(NO_HOOK)}${xml}`;
+  return `${FIRST_LINE}\n${note}${failWith(NO_HOOK)}${xml}`;
 }
 
 /** `field` names the field of another step that holds it, unless it stands in a list. */
@@ -56,7 +58,7 @@ export function putStandIns(root: Element): void {
   remove(triggers);
   const scripts = [
     ...refused.map(({ objection }) => failWith(`The job ${objection}.`)),
-    ...triggers.map(standInScript),
+    ...triggers.map((trigger) => standInScript(trigger, AFTER_BUILD)),
   ];
   if (scripts.length === 0) return;
   const builders = ensure(root, root.tagName === 'maven2-moduleset' ? 'prebuilders' : 'builders');

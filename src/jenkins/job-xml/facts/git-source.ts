@@ -99,10 +99,10 @@ export function parameterExpander(root: Element, values: Record<string, unknown>
     });
 }
 
-export function ownSource(root: Element): GitSource | undefined {
+export function ownSource(root: Element, values?: Record<string, unknown>): GitSource | undefined {
   const scm = gitElement(root);
   if (!scm) return undefined;
-  const expand = parameterExpander(root);
+  const expand = parameterExpander(root, values);
   const remotes: GitRemote[] = [];
   const taken = new Set<string>();
   const counts = new Map<string, number>();

@@ -93,12 +93,6 @@ const KINDS = new Map<string, TriggerKind>([
 const STARTS_JOBS = [
   'au.com.centrumsystems.hudson.plugin.buildpipeline.trigger.BuildPipelineTrigger',
   'org.jenkinsci.plugins.ParameterizedRemoteTrigger.RemoteBuildConfiguration',
-  // What the hook can't pass to another job's build. The trigger fails when it is due.
-  'hudson.plugins.parameterizedtrigger.NodeParameters',
-  'hudson.plugins.parameterizedtrigger.BinaryFileParameterFactory',
-  'hudson.plugins.parameterizedtrigger.SubversionRevisionBuildParameters',
-  'hudson.plugins.parameterizedtrigger.matrix.MatrixSubsetBuildParameters',
-  'hudson.plugins.git.GitRevisionBuildParameters',
 ];
 
 export const NO_START_TRIGGERS: StartTriggers = {

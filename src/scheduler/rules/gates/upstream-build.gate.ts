@@ -6,7 +6,6 @@ export const upstreamBuildGate: Gate = {
   objection({ start: { after } }, snapshot) {
     if (!after) return null;
     const runs = [...snapshot.runningByJob.of(after.jobId)].some(({ buildId }) => buildId === after.id);
-    const runsAgain = snapshot.lanesOf(after.jobId).some(({ head }) => head.id === after.id);
-    return runs || runsAgain ? `build ${after.id}, which triggered it, has yet to end` : null;
+    return runs ? `build ${after.id}, which triggered it, has yet to end` : null;
   },
 };
