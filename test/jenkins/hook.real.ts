@@ -2,6 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EventCenter } from '../../src/events/event-center';
 import { answerIn, consoleScript, hookScript, loadableHook } from '../../src/jenkins/client/groovy-files';
+import { HOOK_PARTS } from '../../src/jenkins/client/hook-parts';
 import { withStamp } from '../../src/jenkins/job-xml/copy/ownership-stamp';
 import { Installation } from '../../src/platform/database/installation';
 import { beginOperation, has } from '../maintenance/helpers';
@@ -13,7 +14,11 @@ import { concurrentJob, freestyle, parameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { RealJenkins, slowly } from './real-jenkins';
 
-const LOADED = ['JschedLeftovers', 'JschedQueueFile', 'JschedTimers'];
+const SINCE_FIRST_RELEASE = ['JschedAfterBuild', 'JschedBirths', 'JschedRunChanges'];
+const LOADED = [...SINCE_FIRST_RELEASE, 'JschedLeftovers', 'JschedQueueFile', 'JschedTimers'].sort();
+
+/** These controllers have no plugins. */
+const UNUSED = HOOK_PARTS.filter((it) => it.installedOnly || it.forPipelines).map(({ name }) => name);
 
 /** The classes of what hooks have put into Jenkins. */
 async function listenersOn(jenkins: RealJenkins) {
@@ -28,7 +33,8 @@ async function listenersOn(jenkins: RealJenkins) {
 async function featuresAre(api: Api, state: string) {
   await slowly(async () => {
     const controller = await api.read('/controllers/one');
-    const features = controller.features.filter(({ name }) => name !== 'enrolment');
+    const features = controller.features.filter(({ name }) => !UNUSED.includes(name));
+    expect(controller.features.find(({ name }) => name === 'steps').state).toBe('optional');
     expect({ ...controller, features }).toMatchObject({ state: 'up', features: features.map(() => ({ state })) });
     return true;
   });
@@ -131,7 +137,11 @@ const firstRelease = async (settings: Record<string, string>) =>
   );
 
 it.each([
-  ["the first release's", firstRelease, ['JschedQueueFile', 'JschedRuns', 'JschedShutdown', 'JschedTimers']],
+  [
+    "the first release's",
+    firstRelease,
+    [...SINCE_FIRST_RELEASE, 'JschedQueueFile', 'JschedRuns', 'JschedShutdown', 'JschedTimers'].sort(),
+  ],
   ["this release's", hookScript, [...LOADED, 'JschedPushes', 'JschedShutdown'].sort()],
 ])('loading over %s installed hook leaves one of each listener, and its pushes', async (_, scriptFor, listeners) => {
   const api = await startScheduler();

@@ -23,3 +23,12 @@ it.each<[string, Partial<HookedController>, string, RegExp?]>([
   expect(feature.state).toBe(state);
   expect(`${feature.problem} ${feature.cure}`).toMatch(words);
 });
+
+it.each([
+  [{}, 'optional'],
+  [{ 'workflow-job': '1' }, 'missing'],
+  [null, 'missing'],
+])('a part for Pipelines that fails among the plugins %j is %s', (plugins, state) => {
+  const loadedHook = { session: 'now', parts: { steps: 'no such class' } };
+  expect(featuresOf({ ...PLAIN, loadedHook, plugins }).find(({ name }) => name === 'steps').state).toBe(state);
+});

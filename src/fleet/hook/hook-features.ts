@@ -15,7 +15,7 @@ export type Feature = z.infer<typeof featureShown>;
 
 export type HookedController = Pick<
   Controller,
-  'session' | 'loadHook' | 'fleetLoadsHook' | 'installedHook' | 'loadedHook'
+  'session' | 'loadHook' | 'fleetLoadsHook' | 'installedHook' | 'loadedHook' | 'plugins'
 >;
 
 const FIRST_RELEASE_PARTS: PartReports = { enrolment: null, leftovers: null, 'queue-file': null, timers: null };
@@ -42,6 +42,8 @@ function whyNotLoaded({ session, loadHook, fleetLoadsHook, loadedHook }: HookedC
 
 function stateOf(controller: HookedController, part: HookPart, problem: string | null | undefined): Absence {
   if (problem === null) return { state: 'present', problem, cure: null };
+  if (part.forPipelines && controller.plugins && !Object.hasOwn(controller.plugins, 'workflow-job'))
+    return { state: 'optional', problem: 'it runs no Pipelines', cure: null };
   if (problem !== undefined) return missing(`it failed to start: ${problem}`, part.cure ?? READ_LOG);
   if (part.installedOnly) return { state: 'optional', problem: 'no hook is installed', cure: `Put ${INSTALL}.` };
   return whyNotLoaded(controller);

@@ -7,6 +7,8 @@ export interface HookPart {
   cure?: string;
   /** Only the hook in `init.groovy.d` has it, and no build needs it. */
   installedOnly?: true;
+  /** A controller that can't run Pipelines has no use for it. */
+  forPipelines?: true;
 }
 
 /** They start in this order. */
@@ -21,7 +23,7 @@ export const HOOK_PARTS: readonly HookPart[] = [
   {
     name: 'supersede',
     about: 'Ends a build that a newer one has superseded as NOT_BUILT, with the cause that Jenkins gives.',
-    cure: 'Install the plugin workflow-job.',
+    forPipelines: true,
   },
   { name: 'timers', about: "Refuses the timers and SCM polls that a Jenkinsfile sets on a job's copy." },
   {
@@ -32,17 +34,20 @@ export const HOOK_PARTS: readonly HookPart[] = [
   {
     name: 'steps',
     about: "Makes a Pipeline's build, lock, milestone and copyArtifacts work across the fleet.",
-    cure: 'Install the plugins Pipeline (workflow-aggregator) and Pipeline: Groovy Libraries, if it is to run Pipelines.',
+    cure: 'Install the plugins Pipeline (workflow-aggregator) and Pipeline: Groovy Libraries.',
+    forPipelines: true,
   },
   {
     name: 'gates',
     about: 'Answers an input step in the name of whoever answered it here.',
-    cure: 'Install the plugin Pipeline: Input Step, if it is to run Pipelines.',
+    cure: 'Install the plugin Pipeline: Input Step.',
+    forPipelines: true,
   },
   {
     name: 'params',
     about: "Keeps the scheduler's own parameters out of a script's params.",
-    cure: 'Install the plugin Pipeline: Groovy, if it is to run Pipelines.',
+    cure: 'Install the plugin Pipeline: Groovy.',
+    forPipelines: true,
   },
 ];
 

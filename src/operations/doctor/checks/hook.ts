@@ -7,7 +7,10 @@ import { groupBy } from '../../../platform/util/group-by';
 import { CheckSkipped, type DoctorCheck } from '../check';
 
 type Row = Pick<Controller, 'name' | 'session'> &
-  Record<'installedHook' | 'loadedHook' | 'nodes', string | null> & { loadHook: number; capabilities: string };
+  Record<'installedHook' | 'loadedHook' | 'plugins' | 'nodes', string | null> & {
+    loadHook: number;
+    capabilities: string;
+  };
 
 /** The features that each controller was last found to lack, and the set-up of its built-in node. The doctor loads nothing itself. */
 export const hook: DoctorCheck = {
@@ -24,7 +27,7 @@ export const hook: DoctorCheck = {
       JSON.parse(fleet?.settings ?? '{}') as Partial<FleetSettings>,
     );
     const rows = await sql.rows<Row>(
-      "SELECT name, session, loadHook, installedHook, loadedHook, nodes, capabilities FROM controllers WHERE state = 'up' ORDER BY nameKey",
+      "SELECT name, session, loadHook, installedHook, loadedHook, plugins, nodes, capabilities FROM controllers WHERE state = 'up' ORDER BY nameKey",
     );
     const lacks = rows.flatMap(({ name, session, ...row }) => {
       const features = featuresOf({
@@ -33,6 +36,7 @@ export const hook: DoctorCheck = {
         loadHook: Boolean(row.loadHook),
         installedHook: JSON.parse(row.installedHook ?? 'null') as Controller['installedHook'],
         loadedHook: JSON.parse(row.loadedHook ?? 'null') as Controller['loadedHook'],
+        plugins: JSON.parse(row.plugins ?? 'null') as Controller['plugins'],
       }).filter(({ state }) => state === 'missing');
       return [...groupBy(features, ({ problem }) => problem)].map(([problem, alike]) => ({
         name,
