@@ -87,9 +87,10 @@ it('without a store, deletes no artifact that the job keeps until an operator st
     jobWriting('echo text > a', '<logRotator><artifactNumToKeep>1</artifactNumToKeep></logRotator>'),
   );
   await run(api, 'job');
-  await shows(jenkins, 'job', '3ak 4 5a');
+  // The first two are back as stubs, for the fifth to see.
+  await shows(jenkins, 'job', '1 2 3ak 4 5a');
   await api.delete(`/builds/${kept.id}/keep`).expect(200);
-  await shows(jenkins, 'job', '3a 4 5a');
+  await shows(jenkins, 'job', '1 2 3a 4 5a');
 
   await api.saveJob('aged', jobWithDiscardRule({ daysToKeep: 7 }));
   for (let count = 0; count < 2; count++) await run(api, 'aged');

@@ -24,6 +24,9 @@ const READ_LOG = 'Look for "Jenkins Scheduler" in its Jenkins log, and mend what
 
 export const mayLoadHook = ({ loadHook, fleetLoadsHook }: HookedController): boolean => loadHook && fleetLoadsHook;
 
+export const runsNoPipelines = ({ plugins }: HookedController): boolean =>
+  plugins ? !Object.hasOwn(plugins, 'workflow-job') : false;
+
 type Absence = Omit<Feature, 'name' | 'about'>;
 const missing = (problem: string, cure: string): Absence => ({ state: 'missing', problem, cure });
 
@@ -42,7 +45,7 @@ function whyNotLoaded({ session, loadHook, fleetLoadsHook, loadedHook }: HookedC
 
 function stateOf(controller: HookedController, part: HookPart, problem: string | null | undefined): Absence {
   if (problem === null) return { state: 'present', problem, cure: null };
-  if (part.forPipelines && controller.plugins && !Object.hasOwn(controller.plugins, 'workflow-job'))
+  if (part.forPipelines && runsNoPipelines(controller))
     return { state: 'optional', problem: 'it runs no Pipelines', cure: null };
   if (problem !== undefined) return missing(`it failed to start: ${problem}`, part.cure ?? READ_LOG);
   if (part.installedOnly) return { state: 'optional', problem: 'no hook is installed', cure: `Put ${INSTALL}.` };

@@ -14,7 +14,7 @@ import { Loops } from '../../platform/loops/loops';
 import { oneLine } from '../../platform/text/words';
 import type { Controller } from '../controllers/controller.entity';
 import { FleetService } from '../controllers/fleet.service';
-import { mayLoadHook } from './hook-features';
+import { featuresOf, mayLoadHook, runsNoPipelines } from './hook-features';
 import { type LoadedHook, partReports } from './hook-reports';
 
 /** A controller whose script console gives no answer this often gets work without the hook. */
@@ -42,7 +42,7 @@ interface Outcome {
 }
 
 const goalOf = (controller: Controller, session: string | null) =>
-  `${controller.revision} ${session} ${mayLoadHook(controller)}`;
+  `${controller.revision} ${session} ${mayLoadHook(controller)} ${runsNoPipelines(controller)}`;
 
 /** The controller as a whole is away, so the failure says nothing about its script console. */
 const isAway = ({ kind, starting }: JenkinsError) => starting || kind === 'refused' || kind === 'unconnected';
@@ -156,7 +156,8 @@ export class HookLoader {
       const answer = loadAnswer.safeParse(await this.fleet.client(controller).scripts.loadHook(this.installation.id));
       if (!answer.success) throw new JenkinsError('garbled', "an answer that is not the hook's");
       state.misses = 0;
-      return { loadedHook: answer.data, failed: Object.values(answer.data.parts).some((it) => it !== null) };
+      const features = featuresOf({ ...controller, session: answer.data.session, loadedHook: answer.data });
+      return { loadedHook: answer.data, failed: features.some((feature) => feature.state === 'missing') };
     } catch (error) {
       if (!(error instanceof JenkinsError) || isAway(error) || (mayPass(error) && ++state.misses < TRIES)) throw error;
       state.misses = 0;
