@@ -1,5 +1,6 @@
 import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import { Installation } from '../../src/platform/database/installation';
+import { discarder } from '../artifacts/stage';
 import { jenkinsUser, setup } from '../import/setup';
 import { answer, inputsOf, submitter } from '../stories/inputs';
 import { accessTo, bodyOf } from '../support/api';
@@ -40,6 +41,16 @@ describe("the fleet's history", () => {
     await fleet.client((await fleet.all())[0]).scripts.unloadHook(next.app.get(Installation).id);
     expect((await next.run('app', on('a'))).attempts).toHaveLength(1);
     expect(await runsOn(a)).toEqual(['1 FAILURE', '2 ABORTED', '3 ABORTED stub', '4 SUCCESS']);
+  });
+
+  it("has no stubs that the job's discarder would delete again", async () => {
+    const api = await startScheduler();
+    await api.addController('a', { capabilities: { labels: ['a'] } });
+    const b = await api.addController('b', { capabilities: { labels: ['b'] } });
+    await api.saveJob('app', JOB.replace('</properties>', `${discarder({ numToKeep: 1 })}</properties>`));
+    for (const E of [0, 1, 1]) await api.run('app', on('a', 0, E));
+    await api.running(await api.submit('app', on('b', 600)));
+    expect(await runsOn(b)).toEqual(['1 SUCCESS stub', '3 FAILURE stub', '4 null']);
   });
 
   it('sets aside runs that are none of it, once they have ended, and still serves their artifacts', async () => {
