@@ -1,6 +1,5 @@
 import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import { Installation } from '../../src/platform/database/installation';
-import { discarder } from '../artifacts/stage';
 import { jenkinsUser, setup } from '../import/setup';
 import { answer, inputsOf, submitter } from '../stories/inputs';
 import { accessTo, bodyOf } from '../support/api';
@@ -47,10 +46,13 @@ describe("the fleet's history", () => {
     const api = await startScheduler();
     await api.addController('a', { capabilities: { labels: ['a'] } });
     const b = await api.addController('b', { capabilities: { labels: ['b'] } });
-    await api.saveJob('app', JOB.replace('</properties>', `${discarder({ numToKeep: 1 })}</properties>`));
-    for (const E of [0, 1, 1]) await api.run('app', on('a', 0, E));
+    const rule = "options { buildDiscarder(logRotator(numToKeepStr: '1')) }";
+    const script = `pipeline { agent any\n${rule}\nstages { stage('s') { steps { sh 'sleep $T; exit $E' } } } }`;
+    await api.saveJob('app', pipeline(script, parameters('T', 'E')));
+    await api.run('app', on('b'));
+    for (const E of [1, 1]) await api.run('app', on('a', 0, E));
     await api.running(await api.submit('app', on('b', 600)));
-    expect(await runsOn(b)).toEqual(['1 SUCCESS stub', '3 FAILURE stub', '4 null']);
+    expect(await runsOn(b)).toEqual(['1 SUCCESS', '3 FAILURE stub', '4 null']);
   });
 
   it('sets aside runs that are none of it, once they have ended, and still serves their artifacts', async () => {

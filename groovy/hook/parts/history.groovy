@@ -191,7 +191,7 @@ class JschedCopy extends JschedInside {
   static final int UNKNOWN_AT_ONCE = 200
 
   def hook, job
-  /** By number: the `notes` that were read, the `starts` that are announced, and the stubs that are `running`. And the `next` number. */
+  /** By number: the `notes` that were read, the `starts` that are announced, and the stubs that are `running`. The `next` number, and how many runs the discarder `keeps`. */
   Map memory
 
   static JschedCopy of(hook, job) {
@@ -459,7 +459,11 @@ class JschedBirths extends RunListener<Run> {
   /** Later runs and stubs may fill the job's discarder, which would delete this run before the scheduler has read its result. */
   void onCompleted(Run run, TaskListener listener) {
     hook.guarded('keeping a run') {
-      if (!run.parent.buildDiscarder || !hook.markerOf(run) || !run.nextBuild) return
+      def rule = run.parent.buildDiscarder
+      if (!hook.markerOf(run)) return
+      // A script's own discarder is taken out of the copy before the next build.
+      JschedCopy.of(hook, run.parent).memory.keeps = rule instanceof LogRotator ? rule.numToKeep : -1
+      if (!rule || !run.nextBuild) return
       JschedInside.change(run, [isPendingDelete: true])
       jenkins.util.Timer.get().schedule({ JschedInside.change(run, [isPendingDelete: false]) } as Runnable, 10, TimeUnit.MINUTES)
     }
@@ -604,8 +608,7 @@ hook.route('history') { Map input ->
     synchronized (copy.memory) {
       def found = copy.update(input)
       def aside = copy.asideJobs().collect { [name: it.fullName, changedAt: it.buildDir.lastModified()] }
-      int keeps = job.buildDiscarder instanceof LogRotator ? job.buildDiscarder.numToKeep : -1
-      return [copy: [found: found, adopted: copy.adopted, aside: aside, keeps: keeps, session: Jenkins.SESSION_HASH], watched: watchedJobIds()]
+      return [copy: [found: found, adopted: copy.adopted, aside: aside, keeps: copy.memory.keeps ?: -1, session: Jenkins.SESSION_HASH], watched: watchedJobIds()]
     }
   } finally {
     asSystem.close()

@@ -74,7 +74,7 @@ const answer = z.object({
       found: z.array(found),
       adopted: z.boolean(),
       aside: z.array(z.object({ name: z.string().max(255), changedAt: z.number() })),
-      /** How many runs its discarder keeps, or -1. */
+      /** How many runs its discarder kept when a run last ended there, or -1. */
       keeps: z.int(),
       /** That of the Jenkins process. */
       session: z.string(),

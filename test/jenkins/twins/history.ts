@@ -533,7 +533,7 @@ describe('history on the fleet alone', () => {
       grep '^commit ' "$JENKINS_HOME/jobs/$JOB_NAME/builds/$BUILD_NUMBER/changelog.xml" | sed 's/^commit/seen +/'
       test $BUILD_NUMBER != 2 || test -e again || { touch again; sleep 60; }`;
     await api.saveJob(job, freestyle(script, CONCURRENT + git(url, '**')), { onLoss: 'rerun', warmUp: 0 });
-    const commit = () => [push(), inside('branch', '-D', 'dev')];
+    const commit = () => [push({ file: unique('text') }), inside('branch', '-D', 'dev')];
     commit();
     await run(job, on('b'));
     commit();
@@ -677,6 +677,14 @@ describe('history on the fleet alone', () => {
     await slowly(async () => (await api.log(first)).includes('begun'));
     await run(job, on('b'));
     expect(await slowly(() => api.ended(first))).toMatchObject({ status: 'failed', attempts: [{ status: 'failed' }] });
+  });
+
+  it("fetches no builds that the script's discarder would have deleted", async () => {
+    const job = unique('few');
+    const rule = "properties([buildDiscarder(logRotator(numToKeepStr: '2'))])";
+    await twins.api.saveJob(job, pipeline(`${rule}\n${CHAIN}`), { warmUp: 0 });
+    for (const name of ['b', 'a', 'a', 'a', 'a']) await run(job, on(name));
+    expect(await seenBy(await run(job, on('b')))).toEqual(['6 null', '5 SUCCESS', '4 SUCCESS', '1 SUCCESS']);
   });
 
   it('keeps a hundred stubs of a job that no running build may have seen', async () => {

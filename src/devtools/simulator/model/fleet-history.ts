@@ -3,7 +3,7 @@ import type { Found, HistoryAnswer, HistoryRequest, Stub } from '../../../execut
 import { buildIdIn } from '../../../jenkins/syntax/marker';
 import { toBytes } from '../bytes';
 import { element, textOf } from '../config/xml';
-import { deleteRun, discardLimit } from './history';
+import { deleteRun } from './history';
 import type { Item } from './item';
 import type { Jenkins } from './jenkins';
 import { Run, type RunRecord } from './run';
@@ -108,10 +108,9 @@ function update(jenkins: Jenkins, job: Item, request: HistoryRequest): NonNullab
     isTrial(record) ||
     (stub ? !stub.result : request.vet && !settled && !(adopted && number <= request.lastOfSource));
   const announced = [...job.starts.values()].filter(({ number }) => numbers.includes(number) && !runAt(job, number));
-  const keeps = discardLimit(job, 'numToKeep');
   return {
     adopted,
-    keeps: keeps === Infinity ? -1 : keeps,
+    keeps: job.keptRuns,
     session: jenkins.session,
     found: [
       ...job.runs.filter(isListed).map((run) => describe(jenkins, run, request.settle)),

@@ -42,16 +42,15 @@ export function estimatedDuration(job: Item): number {
   return total > 0 ? Math.round(total / samples.length) : -1;
 }
 
-/** One of the limits of the job's build discarder. */
-export function discardLimit(job: Item, name: string): number {
-  const strategy = child(job.property(BUILD_DISCARDER), 'strategy') ?? child(job.config, 'logRotator');
-  const value = Number((strategy && textOf(strategy, name)) || -1);
-  return value >= 0 ? value : Infinity;
-}
-
 /** Applies the job's build discarder, which spares running builds, those kept for ever, and the last successful and stable ones. */
 export function rotate(job: Item, now: number): void {
-  const limit = (name: string) => discardLimit(job, name);
+  const strategy = child(job.property(BUILD_DISCARDER), 'strategy') ?? child(job.config, 'logRotator');
+  job.keptRuns = Number((strategy && textOf(strategy, 'numToKeep')) || -1);
+  if (!strategy) return;
+  const limit = (name: string) => {
+    const value = Number(textOf(strategy, name) || -1);
+    return value >= 0 ? value : Infinity;
+  };
   const [days, count] = [limit('daysToKeep'), limit('numToKeep')];
   const [artifactDays, artifactCount] = [limit('artifactDaysToKeep'), limit('artifactNumToKeep')];
   const spared = [findRun(job, 'lastSuccessfulBuild'), findRun(job, 'lastStableBuild')];

@@ -34,6 +34,8 @@ export class Item {
   deleted = false;
   /** By number, the runs that the hook has been told are coming. */
   readonly starts = new Map<number, RunStart>();
+  /** How many runs its discarder kept when it was last applied, or -1. */
+  keptRuns = -1;
 
   constructor(
     private readonly storage: Storage,
