@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS build_records (
   buildId BIGINT NULL,
   number INT NULL,
   lastTrialId BIGINT NULL,
+  adoptedBy VARCHAR(255) NULL,
   result VARCHAR(16) CHARACTER SET ascii NOT NULL,
   displayName TEXT NULL,
   details MEDIUMTEXT NULL,

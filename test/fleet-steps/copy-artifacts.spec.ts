@@ -63,7 +63,11 @@ it("copyArtifacts keeps its choice through a change of leader, and never takes a
   const lastAtSource = { number: 40, result: 'SUCCESS', details: null } as const;
   await api.app
     .get(Database)
-    .transaction((tx) => api.app.get(BuildRecordsService).replaceOfSource(tx, id, discarded.id, [lastAtSource]));
+    .transaction((tx) =>
+      api.app
+        .get(BuildRecordsService)
+        .replaceOfSource(tx, { jobId: id, adoptedBy: null }, discarded.id, [lastAtSource]),
+    );
   expect(await logOfCopy(api, 'discarding')).toContain("ran before that job's cut-over");
 
   one.fault = () => 502;

@@ -13,7 +13,7 @@ export class BuildRecordsRepository {
   constructor(private readonly database: Database) {}
 
   /** An attempt that was stopped to be moved has a result too, and the next one's record replaces its. */
-  add(tx: Transaction, records: Omit<BuildRecord, 'id'>[]): Promise<void> {
+  add(tx: Transaction, records: Omit<BuildRecord, 'id' | 'adoptedBy'>[]): Promise<void> {
     return tx.upsert(
       BuildRecord,
       records,
@@ -36,6 +36,10 @@ export class BuildRecordsRepository {
       'SELECT id, number, result, lastTrialId FROM build_records WHERE jobId = ? AND buildId IS NULL ORDER BY number DESC',
       [jobId],
     );
+  }
+
+  async setAdopter(tx: Transaction, jobId: number, adoptedBy: string | null): Promise<void> {
+    await tx.manager.update(BuildRecord, { jobId, buildId: IsNull() }, { adoptedBy });
   }
 
   async deleteOfSource(tx: Transaction, jobId: number): Promise<void> {

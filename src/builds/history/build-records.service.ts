@@ -32,7 +32,12 @@ export class BuildRecordsService {
     await this.records.add(tx, [{ jobId, buildId, number: null, lastTrialId: null, result, ...columns }]);
   }
 
-  async replaceOfSource(tx: Transaction, jobId: number, lastTrialId: number, builds: SourceBuild[]): Promise<void> {
+  async replaceOfSource(
+    tx: Transaction,
+    { jobId, adoptedBy }: Pick<BuildRecord, 'jobId' | 'adoptedBy'>,
+    lastTrialId: number,
+    builds: SourceBuild[],
+  ): Promise<void> {
     // If a cut-over was undone and the source has built nothing since, the fleet's builds are still the latest.
     const [known] = await this.records.ofSource(jobId, tx);
     if (known && builds.every(({ number }) => number <= known.number)) return;
@@ -41,6 +46,7 @@ export class BuildRecordsService {
     for (const { number, result, details } of builds)
       rows.push({ jobId, buildId: null, number, lastTrialId, result, ...(await this.columnsOf(tx, details)) });
     await this.records.add(tx, rows);
+    await this.records.setAdopter(tx, jobId, adoptedBy);
   }
 
   detailsOf(record?: BuildRecord): RecordedDetails | null {

@@ -70,7 +70,7 @@ export class CutoverService {
         const lastTrialId = await this.queries.lastStartedBuildId(imported.jobId);
         const byNumber = new Map(builds.map((build) => [build.number, build]));
         const earlier = [...byNumber.values()].filter(({ number }) => number < nextBuildNumber);
-        await this.database.transaction((tx) => this.records.replaceOfSource(tx, imported.jobId, lastTrialId, earlier));
+        await this.database.transaction((tx) => this.records.replaceOfSource(tx, imported, lastTrialId, earlier));
         await this.editor.setDisabled(tenant, job, imported.staysDisabled);
       }
       await this.editor.setTriggers(tenant, job, stage === 'moved');

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { BuildRecordsRepository } from '../../builds/history/build-records.repository';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import { EventCenter } from '../../events/event-center';
 import { BackoffsRepository } from '../../fleet/controllers/backoffs.repository';
@@ -29,6 +30,7 @@ export class JobAdopter {
     private readonly imports: ImportsService,
     private readonly versions: JobVersionsService,
     private readonly jobStats: JobStatsService,
+    private readonly records: BuildRecordsRepository,
     private readonly backoffs: BackoffsRepository,
     private readonly database: Database,
     private readonly installation: Installation,
@@ -92,6 +94,7 @@ export class JobAdopter {
     const controllerId = controller.id;
     await this.database.transaction(async (tx) => {
       await this.backoffs.deleteOfVersion(tx, controllerId, versionId);
+      await this.records.setAdopter(tx, jobId, controller.name);
       if (number) await this.jobStats.addWorkspace(tx, { jobId, job, controllerId, workspace: 1 }, { job, number });
     });
     this.fleet.announceChange(controllerId);
