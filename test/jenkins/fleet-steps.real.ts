@@ -137,4 +137,12 @@ it('on a real Jenkins with one executor, builds that wait end, also after a cras
     const { waiting } = await api.waitsFor(await api.submit(job), 'missing_feature');
     expect(waiting.message).toContain('Grant the user Overall/Administer');
   }
+
+  await api.saveJob('early', pipeline("input id: 'Go', message: 'Go?'"));
+  const early = await api.running(await api.submit('early'));
+  await slowly(async () => (await api.log(early)).includes('Go?'));
+  bodyOf(await api.put('/controllers/one', accessTo(jenkins)));
+  await slowly(async () => (await api.read('/controllers/one')).features.every(({ state }) => state !== 'missing'));
+  await answerGate(api, early);
+  expect(await slowly(() => api.ended(early))).toMatchObject({ status: 'error', reason: has('had no hook when') });
 });

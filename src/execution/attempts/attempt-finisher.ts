@@ -63,7 +63,8 @@ export class AttemptFinisher {
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
     const update = { executionNumber: execution.number, ...start, ...columns };
-    const failure = attempt.failure ?? (await this.implicitLibraries.failureOf(poll, version, ref));
+    const failure =
+      attempt.failure ?? (await this.implicitLibraries.failureOf(poll, version, ref, execution.checkouts));
     const outcome = failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);
     const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;

@@ -15,6 +15,8 @@ export interface Checkout {
 export interface Checkouts {
   all: Checkout[];
   libraries: string[];
+  /** It loaded the hook's library too, and so had the fleet's steps to its end. */
+  hasHookLibrary: boolean;
 }
 
 export interface CheckoutAction {
@@ -41,7 +43,8 @@ export function checkoutsIn(actions: (CheckoutAction | null)[] = []): Checkouts 
   });
   const versions = actions.flatMap((action) => action?.libraries ?? []).map(({ version }) => version ?? '');
   // The hook's library has no checkout.
-  return { all, libraries: versions.filter((version) => version !== HOOK_LIBRARY.version) };
+  const libraries = versions.filter((version) => version !== HOOK_LIBRARY.version);
+  return { all, libraries, hasHookLibrary: libraries.length < versions.length };
 }
 
 /**
