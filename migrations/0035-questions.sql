@@ -32,7 +32,7 @@ CREATE TABLE IF NOT EXISTS child_builds (
   FOREIGN KEY (attemptId) REFERENCES attempts (id) ON DELETE CASCADE
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
-ALTER TABLE attempts ADD idleExecutors INT NULL;
+ALTER TABLE attempts ADD idleExecutors INT NULL, ADD announcedNumber INT NULL;
 
 -- The fact "hook" is read from the encrypted config.xml, as an instance starts.
 UPDATE job_versions SET factsIncomplete = TRUE;

@@ -4,7 +4,7 @@ import { jenkinsUser, setup } from '../import/setup';
 import { answer, inputsOf, submitter } from '../stories/inputs';
 import { accessTo, bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';
-import { parameters, pipeline } from '../support/job-xml';
+import { freestyle, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { eventually, until } from '../support/until';
 
@@ -93,6 +93,17 @@ describe("the fleet's history", () => {
     expect(await runsOn(one)).toEqual(['1 SUCCESS stub', '2 FAILURE stub', '5 SUCCESS']);
     await cli.text('controllers release one');
     expect(await runsOn(one)).toEqual(['5 SUCCESS']);
+  });
+
+  it('fails a build that began while the hook was away', async () => {
+    const api = await startScheduler();
+    const jenkins = await api.addController('one');
+    await api.saveJob('app', freestyle('true'));
+    await api.cancel(await api.submit('app', { requires: { labels: 'nowhere' } }));
+    jenkins.onRequest = ({ path }) =>
+      path.endsWith('/buildWithParameters') &&
+      jenkins['process'].jenkins.hookParts.unload(api.app.get(Installation).id);
+    expect(await api.run('app')).toMatchObject({ status: 'error', reason: expect.stringContaining('was away') });
   });
 
   it('has a gate name who answered it', async () => {

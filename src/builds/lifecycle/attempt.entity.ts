@@ -56,6 +56,8 @@ export class Attempt {
   @Column('bigint', { nullable: true }) queueId!: number | null;
   /** The job's next build number while its item was still in Jenkins' queue. Its execution can't have a lower one. 0 if the hook numbers it. */
   @Column('int', { nullable: true }) earliestNumber!: number | null;
+  /** The number that the hook was told to give its execution. */
+  @Column('int', { nullable: true }) announcedNumber!: number | null;
   @Column('int', { nullable: true }) executionNumber!: number | null;
   /** The execution's result, when that is known and its log is not yet archived. */
   @Column('varchar', { nullable: true }) outcome!: BuildResult | null;

@@ -89,13 +89,14 @@ export class BuildLifecycle {
     ref: AttemptRef,
     session: string | null,
     sentAt = this.clock.now(),
+    announcedNumber: number | null = null,
   ): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (!open || open.attempt.sentAt) return false;
     if (!open.build.stopReason) {
       const sinceSlotMs = sentAt.getTime() - open.attempt.createdAt.getTime();
       tx.afterCommit(() => this.events.record('metric.triggered', { sinceSlotMs }));
-      await this.attempts.updateLocked(tx, ref.id, { sentAt, session });
+      await this.attempts.updateLocked(tx, ref.id, { sentAt, session, announcedNumber });
       return true;
     }
     await this.closeAttempt(tx, ref, { kind: 'withdrawn', reason: open.build.stopReason });

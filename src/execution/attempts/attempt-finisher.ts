@@ -4,6 +4,7 @@ import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.serv
 import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
 import { BuildRecordsService } from '../../builds/history/build-records.service';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { BuildLifecycle, type ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
 import { BackoffsService } from '../../fleet/controllers/backoffs.service';
 import type { Execution } from '../../jenkins/client/execution-calls';
@@ -27,6 +28,12 @@ const LOG_TRIES = 5;
 const STORE_RESULT_AFTER_MS = 500;
 /** Whoever sees a build's end should find its artifacts, so the end waits this long for their list. */
 const ARTIFACT_LIST_TIMEOUT_MS = 2000;
+
+/** A run that begins while the hook is replaced or unloaded gets another number, and with it a wrong BUILD_NUMBER and history. */
+const whyMisnumbered = ({ announcedNumber, controller }: Attempt, number: number) =>
+  announcedNumber === null || announcedNumber === number
+    ? null
+    : `the hook on ${controller} was away as the build began, so it ran as #${number} and without its history. Build it again`;
 
 /** Closes an attempt whose execution has finished, once its log is archived. */
 @Injectable()
@@ -64,7 +71,9 @@ export class AttemptFinisher {
     const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
     const update = { executionNumber: execution.number, ...start, ...columns };
     const failure =
-      attempt.failure ?? (await this.implicitLibraries.failureOf(poll, version, ref, execution.checkouts));
+      attempt.failure ??
+      whyMisnumbered(attempt, execution.number) ??
+      (await this.implicitLibraries.failureOf(poll, version, ref, execution.checkouts));
     const outcome = failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);
     const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;

@@ -123,6 +123,7 @@ export class AttemptStarter {
       return withdraw('is having its built-in node set up');
     let trigger: TriggerValues;
     let begun: FileTrigger | undefined;
+    let numbered: boolean;
     try {
       await this.hook.beforeWork(term, controller);
       // The build may have been placed while it was not known what the hook would do there.
@@ -130,7 +131,7 @@ export class AttemptStarter {
       const mustStay = !missingToMoveOn(controller, version) && missingToMoveOn(hooked, version);
       if (mustStay || whyFeatureIsMissing(hooked, version))
         return await withdraw('turned out to lack a part of the hook');
-      const numbered = runsPart(hooked, 'history');
+      numbered = runsPart(hooked, 'history');
       trigger = await this.triggerValues.resolve(attempt, build, numbered);
       if (version.facts.openParameters && (build.secretParameters || build.files)) {
         const ending = await this.triggerValues.learnTypes(term, client, attempt, build, trigger);
@@ -160,9 +161,14 @@ export class AttemptStarter {
     if (term.closing) return begun?.abandon();
     const before = performance.now();
     const queueId = await term.finishBeforeHandover(
-      this.send(term, client, attempt, controller.session, { values: trigger.values, begun }).finally(() =>
-        begun?.abandon(),
-      ),
+      this.send(
+        term,
+        client,
+        attempt,
+        controller.session,
+        { values: trigger.values, begun },
+        numbered ? build.number : null,
+      ).finally(() => begun?.abandon()),
     );
     if (queueId === null) return;
     this.jobSync.noteTriggered(term, attempt, version, queueId);
@@ -205,12 +211,13 @@ export class AttemptStarter {
     attempt: Attempt,
     session: string | null,
     request: Pick<TriggerRequest, 'values' | 'begun'>,
+    announcedNumber: number | null,
   ): Promise<number | null> {
     const { buildId, job, marker } = attempt;
     const sentAt = this.clock.now();
     const markUnsent = (reason: string) => this.unsent.add(attempt, sentAt, reason);
     const claimed = await term
-      .step(buildId, (tx) => this.lifecycle.claimTrigger(tx, attempt, session, sentAt))
+      .step(buildId, (tx) => this.lifecycle.claimTrigger(tx, attempt, session, sentAt, announcedNumber))
       .catch((error: unknown) => {
         if (error instanceof CommitUnconfirmed) markUnsent('the database went away before its trigger was sent');
         throw error;
