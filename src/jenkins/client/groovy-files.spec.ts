@@ -11,7 +11,9 @@ it('makes a hook of ASCII, which Jenkins reads alike in any charset', () => {
 
 it('lists every part', () => {
   const files = readdirSync(join(__dirname, '../../../groovy/hook/parts'));
-  expect(HOOK_PARTS.map(({ name }) => `${name}.groovy`).sort()).toEqual(files.sort());
+  expect(HOOK_PARTS.map(({ name }) => `${name}.groovy`).sort()).toEqual(
+    files.filter((file) => file.includes('.')).sort(),
+  );
 });
 
 it('writes plain values as they are, each on its own line', () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../platform/crypto/digest';
 import { HOOK_PARTS, type HookPart } from './hook-parts';
@@ -36,14 +36,18 @@ const withSources = (script: string, map: string, sources: () => Record<string, 
     ),
   );
 
-function librarySources(): Record<string, string> {
-  const names = readdirSync(join(FOLDER, 'hook/library')).flatMap((file) => /^(\w+)\.groovy$/.exec(file)?.[1] ?? []);
-  return Object.fromEntries(names.sort().map((name) => [name, groovyFile(`hook/library/${name}`)]));
+/** The files of a folder that may not exist, by name. */
+function sourcesIn(folder: string): Record<string, string> {
+  const files = existsSync(join(FOLDER, folder)) ? readdirSync(join(FOLDER, folder)) : [];
+  const names = files.flatMap((file) => /^(\w+)\.groovy$/.exec(file)?.[1] ?? []);
+  return Object.fromEntries(names.sort().map((name) => [name, groovyFile(`${folder}/${name}`)]));
 }
+
+const withClasses = (part: string) => [groovyFile(part), ...Object.values(sourcesIn(part))].join('\n');
 
 /** A part that must run without Pipeline gets the source of a library's class as `libraryFile('NAME')`. */
 export const partSource = (name: string): string =>
-  withSources(groovyFile(`hook/parts/${name}`), 'library', librarySources).replace(
+  withSources(withClasses(`hook/parts/${name}`), 'library', () => sourcesIn('hook/library')).replace(
     /libraryFile\('(\w+)'\)/g,
     (_, file: string) => quotedSource(groovyFile(`hook/library/${file}`)),
   );
