@@ -84,6 +84,7 @@ describe('webhooks', () => {
     const hanging = await startReceiver();
     let given = 0;
     hanging.answer = (response) => response.on('close', () => given++);
+    await api.saveJob('job', concurrentJob('true'));
     await Promise.all(Array.from({ length: 20 }, () => api.run('job', { callbackUrl: hanging.url })));
     const build = await api.run('job', { callbackUrl: receiver.url });
     await until(() => receiver.typesOf(build.id).length === 2);
