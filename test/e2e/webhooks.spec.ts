@@ -3,7 +3,7 @@ import { BuildPresenter } from '../../src/builds/lifecycle/build-presenter';
 import { WebhooksService } from '../../src/callbacks/webhooks/webhooks.service';
 import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
-import { CONCURRENT, freestyle } from '../support/job-xml';
+import { CONCURRENT, concurrentJob, freestyle } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
