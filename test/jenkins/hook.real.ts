@@ -14,7 +14,7 @@ import { concurrentJob, freestyle, parameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { RealJenkins, slowly } from './real-jenkins';
 
-const SINCE_FIRST_RELEASE = ['JschedAfterBuild', 'JschedBirths', 'JschedRunChanges'];
+const SINCE_FIRST_RELEASE = ['JschedBirths', 'JschedRunChanges'];
 const LOADED = [...SINCE_FIRST_RELEASE, 'JschedLeftovers', 'JschedQueueFile', 'JschedTimers'].sort();
 
 /** These controllers have no plugins. */
