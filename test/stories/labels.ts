@@ -31,11 +31,10 @@ export async function stepWithoutNodeEndsItsBuild(api: Api) {
   await api.saveJob('computed', pipeline("def on = 'nowhere'\nnode { echo 'begun'; node(on) { echo 'never' } }"));
   const build = await api.submit('computed');
   await api.reaches(build, { status: 'running', waiting: { reason: 'no_agent', message: has('ends as error') } });
-  expect(await api.ended(build)).toMatchObject({
-    status: 'error',
-    reason: has('the label "nowhere", which no node of one has'),
-    attempts: [{ status: 'aborted' }],
-  });
+  const { attempts, ...ended } = await api.ended(build);
+  expect(ended).toMatchObject({ status: 'error', reason: has('the label "nowhere", which no node of one has') });
+  // One is withdrawn if it comes while the node is being set up.
+  expect(attempts.filter(({ status }) => status !== 'withdrawn')).toMatchObject([{ status: 'aborted' }]);
   expect(await api.log(build)).toMatch(/begun[^]*Finished: ABORTED/);
 }
 
