@@ -258,8 +258,8 @@ describe('history', () => {
       const [job, { url, push, named }] = [side.name('matrix'), await namedCommits()];
       await side.save(job, matrix(`${GIT_VARIABLES}\ntest $OS != "$FAILS"`, parameters('FAILS') + git(url, '*/main')));
       await inTurn(side, job, [{ FAILS: '' }, { FAILS: 'b' }, { FAILS: '' }], () => push());
-      const seenBy = async (OS: string) =>
-        /^seen (.*)/m.exec(await readOn(side.controllers[0], `${jobPath(job)}/OS=${OS}/3/consoleText`))?.[1];
+      const logs = (OS: string) => side.controllers.map((it) => readOn(it, `${jobPath(job)}/OS=${OS}/3/consoleText`));
+      const seenBy = async (OS: string) => /^seen (.*)/m.exec((await Promise.all(logs(OS))).join('\n'))?.[1];
       return named([await seenBy('a'), await seenBy('b')]);
     },
     ['3 c3 c2 c2', '3 c3 c2 c1'],
