@@ -125,9 +125,9 @@ it('with only a URL and a token, the hook is in each process, acts on our copies
   expect(await listenersOn(jenkins)).toEqual(LOADED);
   await api.delete('/controllers/one').expect(204);
   expect(await listenersOn(jenkins)).toEqual([]);
-  expect((await readdir(jenkins.home, { recursive: true })).filter((path) => /jsched|groovy$/i.test(path))).toEqual([
-    'init.groovy.d/0-set-up.groovy',
-  ]);
+  // Our copies stay, and so do the users that their runs name as causes.
+  const rest = (await readdir(jenkins.home, { recursive: true })).filter((path) => !/^(jobs|users)\//.test(path));
+  expect(rest.filter((path) => /jsched|groovy$/i.test(path))).toEqual(['init.groovy.d/0-set-up.groovy']);
 });
 
 const firstRelease = async (settings: Record<string, string>) =>
@@ -137,13 +137,10 @@ const firstRelease = async (settings: Record<string, string>) =>
   );
 
 it.each([
-  [
-    "the first release's",
-    firstRelease,
-    [...SINCE_FIRST_RELEASE, 'JschedQueueFile', 'JschedRuns', 'JschedShutdown', 'JschedTimers'].sort(),
-  ],
+  ["the first release's", firstRelease, ['JschedQueueFile', 'JschedRuns', 'JschedShutdown', 'JschedTimers']],
   ["this release's", hookScript, [...LOADED, 'JschedPushes', 'JschedShutdown'].sort()],
-])('loading over %s installed hook leaves one of each listener, and its pushes', async (_, scriptFor, listeners) => {
+])('loading over %s installed hook leaves one of each listener, and its pushes', async (_, scriptFor, installed) => {
+  const listeners = [...new Set([...installed, ...SINCE_FIRST_RELEASE])].sort();
   const api = await startScheduler();
   const { token } = await api.as('default', 'enrolment');
   const settings = { JSCHED_URL: api.url, JSCHED_ENROLMENT_TOKEN: token, JSCHED_CONTROLLER_NAME: 'one' };
@@ -169,8 +166,10 @@ it.each([
   const loaded = await jenkins.script(timers);
   bodyOf(await api.put('/fleet', { loadHook: false }));
   await slowly(async () => (await jenkins.script(timers)) !== loaded);
-  await expectAtWork();
-  await featuresAre(api, 'present');
+  await expectAtWork(installed);
+  expect((await api.read('/controllers/one')).features).toContainEqual(
+    expect.objectContaining({ name: 'timers', state: 'present' }),
+  );
 
   const from = jenkins.printed.length;
   await jenkins.script(hookScript(settings));

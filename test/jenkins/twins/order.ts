@@ -297,8 +297,6 @@ describe('order', () => {
       await side.save(top, freestyle(`${at.work}; [ $ME = top ]`, ME + BLOCK_DOWNSTREAM + thenBuild(middle)), {
         on: 0,
       });
-      // Jenkins works out in the background which job follows which.
-      if (!side.api) await side.controllers[0].script('Jenkins.get().rebuildDependencyGraph()');
       await startTo(side, at, top, 'top starts');
       await startHeldBack(side, bottom, { ME: 'bottom' });
       await Promise.all(['middle starts', 'top starts'].map(at.open));

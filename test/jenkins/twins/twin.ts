@@ -82,6 +82,8 @@ function plainSide(jenkins: RealJenkins, name: Side['name']): Side {
           );
         else if (isJob) await byHand(jenkins, `${path}/config.xml`, xml);
       }
+      // Jenkins would work out in the background which job follows which.
+      if (xml.includes('BuildTrigger')) await jenkins.script('Jenkins.get().rebuildDependencyGraph()');
     },
     async start(job, parameters = {}, { queued } = {}) {
       const { property } = await jenkins.json(jobPath(job), 'property[parameterDefinitions[name]]');
