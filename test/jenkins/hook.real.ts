@@ -140,7 +140,7 @@ it.each([
   ["the first release's", firstRelease, ['JschedQueueFile', 'JschedRuns', 'JschedShutdown', 'JschedTimers']],
   ["this release's", hookScript, [...LOADED, 'JschedPushes', 'JschedShutdown'].sort()],
 ])('loading over %s installed hook leaves one of each listener, and its pushes', async (_, scriptFor, installed) => {
-  const listeners = [...new Set([...installed, ...SINCE_FIRST_RELEASE])].sort();
+  const listeners = [...new Set<string>([...installed, ...SINCE_FIRST_RELEASE])].sort();
   const api = await startScheduler();
   const { token } = await api.as('default', 'enrolment');
   const settings = { JSCHED_URL: api.url, JSCHED_ENROLMENT_TOKEN: token, JSCHED_CONTROLLER_NAME: 'one' };
